@@ -1,0 +1,60 @@
+"""From a table with units to dimensionless groups and a closure law."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from physfeat.errors import PhysfeatError, UnitError
+
+if TYPE_CHECKING:
+    from physfeat.discovery.discover import discover
+    from physfeat.discovery.result import Discovery
+    from physfeat.groups.group import Group
+    from physfeat.groups.scaling import Scaling
+    from physfeat.laws.estimator import SparsePolynomial
+    from physfeat.laws.fit import fit_law
+    from physfeat.laws.law import Law
+    from physfeat.laws.storage import load
+    from physfeat.quantities.declare import declare
+    from physfeat.quantities.read import read
+    from physfeat.quantities.table import Quantities
+
+# Loaded on first use: torch and scikit-learn take seconds to import.
+_HOMES = {
+    "Discovery": "discovery.result",
+    "Group": "groups.group",
+    "Law": "laws.law",
+    "Quantities": "quantities.table",
+    "Scaling": "groups.scaling",
+    "SparsePolynomial": "laws.estimator",
+    "declare": "quantities.declare",
+    "discover": "discovery.discover",
+    "fit_law": "laws.fit",
+    "load": "laws.storage",
+    "read": "quantities.read",
+}
+
+__all__ = [
+    "Discovery",
+    "Group",
+    "Law",
+    "PhysfeatError",
+    "Quantities",
+    "Scaling",
+    "SparsePolynomial",
+    "UnitError",
+    "declare",
+    "discover",
+    "fit_law",
+    "load",
+    "read",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'physfeat' has no attribute {name!r}")
+    return getattr(import_module(f"physfeat.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,1 @@
+"""Writing a law as sympy, LaTeX or solver code."""

@@ -1,0 +1,1 @@
+"""Products of powers of quantities: their algebra, dimensions and names."""

@@ -1,0 +1,148 @@
+"""A product of powers of named quantities."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
+from numbers import Rational
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import sympy as sp
+from numpy.typing import NDArray
+
+from physfeat.errors import PhysfeatError
+
+Exponent = int | float | str | Fraction
+Table = pd.DataFrame | Mapping[str, NDArray[np.float64]]
+
+# A float such as 1/3 or 0.687 is meant as the short fraction that it rounds from.
+LARGEST_DENOMINATOR = 10_000
+
+
+def as_fraction(name: str, exponent: Exponent) -> Fraction:
+    """The exact value of an exponent, however it was written."""
+    try:
+        return Fraction(exponent).limit_denominator(LARGEST_DENOMINATOR)
+    except (TypeError, ValueError, ArithmeticError):
+        raise PhysfeatError(
+            f"The exponent of {name!r} is {exponent!r}. Give a number, or a fraction such as '1/2'."
+        ) from None
+
+
+@dataclass(frozen=True, init=False, repr=False)
+class Group:
+    """A product of powers, such as `Group({"y": 1, "dudy": "1/2", "nu": "-1/2"}, name="y+")`.
+
+    `sums` defines the factors that are not columns, as in `{"dT": {"T_w": 1, "T_inf": -1}}`.
+    Factors listed in `absolute` enter by their magnitude. Groups multiply, divide and take
+    rational powers among themselves, and stand for `expr` in any sympy expression.
+    """
+
+    exponents: Mapping[str, Fraction]
+    name: str | None = field(compare=False)
+    sums: Mapping[str, Mapping[str, int]]
+    absolute: frozenset[str]
+
+    def __init__(
+        self,
+        exponents: Mapping[str, Exponent],
+        name: str | None = None,
+        sums: Mapping[str, Mapping[str, int]] | None = None,
+        absolute: frozenset[str] = frozenset(),
+    ) -> None:
+        exact = {n: as_fraction(n, e) for n, e in exponents.items()}
+        exact = {n: e for n, e in exact.items() if e}
+        object.__setattr__(self, "exponents", exact)
+        object.__setattr__(self, "name", name)
+        object.__setattr__(self, "sums", {n: s for n, s in (sums or {}).items() if n in exact})
+        object.__setattr__(self, "absolute", frozenset(absolute).intersection(exact))
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """The columns that the group is computed from."""
+        return tuple(dict.fromkeys(c for n in self.exponents for c in self.sums.get(n, [n])))
+
+    @property
+    def expr(self) -> sp.Expr:
+        """The group in plain `Symbol(column name)`s, with like roots under one radical."""
+        radicands: dict[int, sp.Expr] = defaultdict(lambda: sp.S.One)
+        for name, exponent in self.exponents.items():
+            base = sp.Add(*(k * sp.Symbol(c) for c, k in self.sums.get(name, {name: 1}).items()))
+            base = sp.Abs(base) if name in self.absolute else base
+            radicands[exponent.denominator] *= base**exponent.numerator
+        return sp.Mul(*(_root(radicand, order) for order, radicand in radicands.items()))
+
+    @property
+    def symbol(self) -> sp.Expr:
+        """The symbol that stands for a named group; `expr` if it has no name."""
+        return sp.Symbol(self.name) if self.name else self.expr
+
+    def named(self, name: str | None) -> "Group":
+        """The same group under another name."""
+        return replace(self, name=name)
+
+    def values(self, table: Table) -> NDArray[np.float64]:
+        """The group on each row of a table of SI values. A root of a negative factor is NaN."""
+        result = np.ones(len(table[next(iter(table))]))
+        with np.errstate(all="ignore"):
+            for name, exponent in self.exponents.items():
+                terms = self.sums.get(name, {name: 1})
+                base = sum(k * np.asarray(table[c], dtype=float) for c, k in terms.items())
+                result *= (np.abs(base) if name in self.absolute else base) ** float(exponent)
+        return result
+
+    def __mul__(self, other: Any) -> Any:
+        if not isinstance(other, Group):
+            return self.expr * other
+        a, b = self.exponents, other.exponents
+        exponents = {n: a.get(n, 0) + b.get(n, 0) for n in (*a, *b)}
+        return Group(exponents, None, {**self.sums, **other.sums}, self.absolute | other.absolute)
+
+    def __pow__(self, power: Any) -> Any:
+        if not isinstance(power, Rational):
+            return self.expr**power
+        exact = Fraction(int(power.numerator), int(power.denominator))
+        return replace(self, exponents={n: e * exact for n, e in self.exponents.items()}, name=None)
+
+    def __truediv__(self, other: Any) -> Any:
+        return self * other**-1 if isinstance(other, Group) else self.expr / other
+
+    def __add__(self, other: Any) -> sp.Expr:
+        return self.expr + other
+
+    def __sub__(self, other: Any) -> sp.Expr:
+        return self.expr - other
+
+    def __neg__(self) -> sp.Expr:
+        return -self.expr
+
+    def __rsub__(self, other: Any) -> sp.Expr:
+        return other - self.expr
+
+    def __rtruediv__(self, other: Any) -> sp.Expr:
+        return other / self.expr
+
+    def __rpow__(self, other: Any) -> sp.Expr:
+        return other**self.expr
+
+    __radd__ = __add__
+    __rmul__ = __mul__
+
+    def __hash__(self) -> int:
+        return hash(frozenset(self.exponents.items()))
+
+    def __repr__(self) -> str:
+        return f"{self.name} = {self.expr}" if self.name else str(self.expr)
+
+    def _sympy_(self) -> sp.Expr:
+        return self.expr
+
+
+def _root(radicand: sp.Expr, order: int) -> sp.Expr:
+    """`1/sqrt(nu*t)` rather than `sqrt(1/(nu*t))`."""
+    numerator, denominator = sp.fraction(radicand)
+    if numerator == 1:
+        return denominator ** sp.Rational(-1, order)
+    return radicand ** sp.Rational(1, order)

@@ -1,0 +1,1 @@
+"""Short formulas in the groups: terms, their selection, and the fitted law."""

@@ -1,0 +1,1 @@
+"""Units, declaring them on a table, and reading files."""

@@ -1,0 +1,1 @@
+"""Exporters to Python, torch, C and Fortran."""
