@@ -1,0 +1,138 @@
+"""A fitted closure law, as plain data."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from os import PathLike
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import sympy as sp
+
+from physfeat.groups.scaling import Scaling
+from physfeat.laws.evaluate import Array, evaluate, with_limits
+from physfeat.quantities.table import Column, Quantities
+
+
+@dataclass(frozen=True)
+class Constant:
+    """A fitted, dimensionless constant and its 95% confidence interval."""
+
+    name: str
+    value: float
+    low: float
+    high: float
+
+    @property
+    def symbol(self) -> sp.Symbol:
+        """The constant as it stands in `Law.form`."""
+        return sp.Symbol(self.name)
+
+
+@dataclass(frozen=True)
+class Error:
+    """Root-mean-square errors on the raw target: fractions if `relative`, else in its SI unit."""
+
+    relative: bool
+    fitted: float  # of the law, on the rows used
+    constant: float  # of the best constant, on the same rows
+    held_out: float | None = None  # on each case in turn, refitted without it; None without cases
+
+
+@dataclass(frozen=True)
+class Scatter:
+    """How rows scatter about a law, and how well its constants are known.
+
+    In SI, a row's variance is `additive**2 + (relative*prediction)**2 + (scaled*scale)**2`.
+    """
+
+    additive: float
+    relative: float
+    scaled: float
+    covariance: tuple[tuple[float, ...], ...]  # of `Law.constants`
+    freedom: float  # independent observations, less the constants
+    quantiles: tuple[float, ...] = ()  # of |residual|/deviation, at `uncertainty.TAIL_SHARES`
+
+
+@dataclass(frozen=True, repr=False)
+class Law:
+    """`target = scale * form(groups, constants)`, with the range and error of its fit.
+
+    A law stands for `expr` in any sympy expression.
+    """
+
+    scaling: Scaling  # every group is named and used by `form`; `scaling.name` names target/scale
+    form: sp.Expr  # target/scale, in `Symbol(group.name)` and `Symbol(constant.name)`
+    constants: tuple[Constant, ...]
+    columns: Mapping[str, Column]  # the target, then the inputs used
+    ranges: Mapping[str, tuple[float, float]]  # group name -> lowest and highest value fitted
+    error: Error
+    scatter: Scatter
+    rows_used: int
+    rows_left_out: Mapping[str, int]  # reason -> number of rows
+    seed: int
+    data_hash: str  # SHA-256 of the SI values given to the fit
+    front: tuple["Law", ...] = ()  # competing fits, shortest first; their own fronts are empty
+    pick: int = 0  # this law's place in `front`
+
+    @property
+    def target(self) -> str:
+        """The name of the predicted column."""
+        return self.scaling.target
+
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        """The names of the columns and declared constants that a prediction needs."""
+        return tuple(name for name in self.columns if name != self.target)
+
+    @property
+    def reduced(self) -> sp.Eq:
+        """The law as an equation in named groups, such as `Eq(u+, 2.6*log(y+) + 4.27)`."""
+        right = self.form.xreplace({c.symbol: sp.Float(c.value) for c in self.constants})
+        return sp.Eq(self.scaling.reduced.symbol, right, evaluate=False)
+
+    @property
+    def expr(self) -> sp.Expr:
+        """The target in SI, in a plain `Symbol(column name)` for each input."""
+        groups = {group.symbol: group.expr for group in self.scaling.groups}
+        return self.scaling.scale.expr * self.reduced.rhs.xreplace(groups)
+
+    def choose(self, index: int) -> "Law":
+        """Another of the competing fits, by its number in the printed table."""
+        return replace(self.front[index], front=self.front, pick=index % len(self.front))
+
+    def values(self, table: Mapping[str, Array]) -> Array:
+        """The target in SI, from an array of SI values for each of `inputs`."""
+        constants = {c.name: c.value for c in self.constants}
+
+        def target(rows: Mapping[str, Array]) -> Array:
+            groups = {str(group.name): group.values(rows) for group in self.scaling.groups}
+            return self.scaling.scale.values(rows) * evaluate(self.form, groups | constants)
+
+        return with_limits(target, {name: np.asarray(table[name], dtype=float) for name in table})
+
+    def predict(self, rows: pd.DataFrame | Quantities) -> "pd.Series[Any]":
+        """The target for each row, as a pint-pandas column in the unit that it was given in.
+
+        A power that is not whole is NaN for a negative base, cube roots included. Where the
+        result is NaN and inputs are exactly zero, they are replaced by 1e-40 and the formula is
+        evaluated again, which gives the limit there; that second result stands if it is finite.
+        """
+        from physfeat.quantities.convert import as_given, si_values
+
+        index = (rows.frame if isinstance(rows, Quantities) else rows).index
+        table = dict(si_values(rows, {name: self.columns[name] for name in self.inputs}))
+        values = self.values(table or {"": np.zeros(len(index))})
+        return as_given(values, self.columns[self.target], index, self.target)
+
+    def save(self, path: str | PathLike[str], *, overwrite: bool = False) -> None:
+        """Write the law to a file that `physfeat.load` reads."""
+        from physfeat.laws.storage import save
+
+        save(self, path, overwrite=overwrite)
+
+    def __repr__(self) -> str:
+        return f"{self.reduced.lhs} = {self.reduced.rhs}"
+
+    def _sympy_(self) -> sp.Expr:
+        return self.expr
