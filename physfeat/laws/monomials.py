@@ -1,0 +1,162 @@
+"""Every monomial up to a degree, as a library that is never built.
+
+A monomial is a sorted list of `degree` factors drawn from (1, x0, x1, ...). Cut in the middle, it
+is a left half times a right half. With L and R the tables of such halves, the products of all
+monomials with a vector v are entries of L diag(v) R'.
+"""
+
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import combinations_with_replacement
+from math import comb
+
+import numpy as np
+
+from physfeat.errors import PhysfeatError
+from physfeat.laws.beam import RESOLUTION, Floats, Indices
+
+# A screening takes time in proportion to monomials times rows: about a minute at 100,000 rows.
+MAX_MONOMIALS = 5_000_000
+# Beyond this, float64 cannot tell neighbouring powers of a column apart.
+MAX_DEGREE = 30
+# Odds against a term that fits only noise, beyond those of the extended BIC.
+CAUTION = 10
+# Rows on which a term's overlap with the chosen ones is estimated, to within a few percent.
+PROBE_ROWS = 1024
+# Entries of the half tables held at once (2 MB, to stay in cache), and the fewest rows in them.
+CHUNK_ENTRIES, CHUNK_ROWS = 250_000, 256
+# Left halves in one matrix product: enough for BLAS, few enough to skip most repeated monomials.
+TILE = 32
+
+
+def count_monomials(features: int, degree: int) -> int:
+    """The size of the library, with the constant. Refuses one past the limits."""
+    if degree > MAX_DEGREE:
+        raise PhysfeatError(f"degree={degree} is past the limit of {MAX_DEGREE}. Lower the degree.")
+    size = comb(features + degree, degree)
+    if size > MAX_MONOMIALS:
+        raise PhysfeatError(
+            f"{features:,} columns at degree={degree} make {size:,} monomials, past the limit of "
+            f"{MAX_MONOMIALS:,}. Lower the degree or pass fewer columns."
+        )
+    return size
+
+
+def evaluate(x: Floats, powers: Indices) -> Floats:
+    """The monomials with the given rows of powers, of shape (rows of x, rows of powers)."""
+    values = np.ones((len(powers), len(x)))
+    for row, power in zip(values, powers, strict=True):
+        for feature in np.repeat(np.arange(len(power)), power):
+            row *= x[:, feature]
+    return values.T
+
+
+class Monomials:
+    """The monomials in the columns of `x`, each row times its `weight`. Term 0 is the constant.
+
+    The columns should be scaled to about 1, so that their powers stay within float64.
+    """
+
+    def __init__(self, x: Floats, degree: int, weight: Floats) -> None:
+        rows, features = x.shape
+        self.size = count_monomials(features, degree)
+        self._factors = np.ones((features + 1, rows))
+        self._factors[1:] = x.T
+        self._weight = weight
+
+        # Left halves are ordered by their last factor and right halves by their first, so the
+        # right halves that may follow a left one are a tail of their table.
+        self._left = features - _halves(features, degree // 2)[::-1, ::-1]
+        self._right = _halves(features, degree - degree // 2)
+        self._tails = np.searchsorted(self._right[:, 0], self._left.max(axis=1, initial=0))
+        self._offsets = np.concatenate([[0], np.cumsum(len(self._right) - self._tails)])
+
+        # Name the degree, then the monomial among those of that degree, then its coefficient.
+        alike = [max(comb(features + d - 1, d), 1) if d else 1 for d in range(degree + 1)]
+        self._costs = np.log(np.array(alike) * degree * np.sqrt(rows) * CAUTION)
+
+    def powers(self, indices: Indices) -> Indices:
+        """The terms' exponents, one row each."""
+        powers = np.zeros((len(indices), len(self._factors)), dtype=np.intp)
+        np.add.at(powers, (np.arange(len(indices))[:, None], self._factor_lists(indices)), 1)
+        return powers[:, 1:]
+
+    def columns(self, indices: Indices) -> Floats:
+        values = evaluate(self._factors[1:].T, self.powers(indices))
+        values *= self._weight[:, None]
+        return values
+
+    def costs(self, indices: Indices) -> Floats:
+        costs: Floats = self._costs[np.count_nonzero(self._factor_lists(indices), axis=1)]
+        return costs
+
+    def screen(self, residual: Floats, basis: Floats) -> Floats:
+        products = self._sums(self._factors, residual * self._weight)
+        novelty = self._squares * self._novel_share(basis)
+        return np.divide(products**2, novelty, out=np.zeros(self.size), where=novelty > 0)
+
+    def _factor_lists(self, indices: Indices) -> Indices:
+        left = np.searchsorted(self._offsets, indices, side="right") - 1
+        right = self._tails[left] + indices - self._offsets[left]
+        return np.hstack([self._left[left], self._right[right]])
+
+    @cached_property
+    def _squares(self) -> Floats:
+        return self._sums(self._factors**2, self._weight**2)
+
+    def _novel_share(self, basis: Floats) -> Floats:
+        """The share of each term's squared length that lies outside the basis."""
+        probe = slice(None, None, -(-len(basis) // PROBE_ROWS))
+        factors, weight = np.ascontiguousarray(self._factors[:, probe]), self._weight[probe]
+        squares = self._sums(factors**2, weight**2)
+        inside = np.zeros(self.size)
+        for direction in np.linalg.qr(basis[probe]).Q.T:
+            inside += self._sums(factors, direction * weight) ** 2
+        np.divide(inside, squares, out=inside, where=squares > 0)
+        return np.maximum(1 - inside, RESOLUTION)
+
+    def _sums(self, factors: Floats, vector: Floats) -> Floats:
+        """The product of every monomial in `factors` with `vector`."""
+        tiles = [slice(at, at + TILE) for at in range(0, len(self._left), TILE)]
+        starts = self._tails[::TILE]
+        totals = [
+            np.zeros((len(self._tails[tile]), len(self._right) - start))
+            for tile, start in zip(tiles, starts, strict=True)
+        ]
+        for left, right in self._tables(factors, vector):
+            for tile, start, total in zip(tiles, starts, totals, strict=True):
+                total += left[tile] @ right[start:].T
+        return np.concatenate(
+            [
+                total[np.arange(start, len(self._right)) >= self._tails[tile, None]]
+                for tile, start, total in zip(tiles, starts, totals, strict=True)
+            ]
+        )
+
+    def _tables(self, factors: Floats, vector: Floats) -> Iterator[tuple[Floats, Floats]]:
+        """The left halves times `vector`, and the right halves, a few rows at a time."""
+        step = max(CHUNK_ROWS, CHUNK_ENTRIES // (len(self._left) + len(self._right)))
+        for at in range(0, len(vector), step):
+            chunk = factors[:, at : at + step]
+            mirrored = _table(chunk[::-1], self._left.shape[1])[::-1]
+            yield mirrored * vector[at : at + step], _table(chunk, self._right.shape[1])
+
+
+def _halves(features: int, degree: int) -> Indices:
+    """The sorted lists of `degree` factors, in lexicographic order."""
+    lists = list(combinations_with_replacement(range(features + 1), degree))
+    return np.array(lists, dtype=np.intp).reshape(len(lists), degree)
+
+
+def _table(factors: Floats, degree: int) -> Floats:
+    """The values of `_halves`, one row each."""
+    count, rows = factors.shape
+    table = factors if degree else np.ones((1, rows))
+    for lower in range(1, degree):
+        longer, at = np.empty((comb(count + lower, lower + 1), rows)), 0
+        for first, factor in enumerate(factors):
+            tail = table[-comb(count - first + lower - 1, lower) :]
+            np.multiply(tail, factor, out=longer[at : at + len(tail)])
+            at += len(tail)
+        table = longer
+    return table
