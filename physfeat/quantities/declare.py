@@ -1,35 +1,201 @@
 """Attaching units to a dataframe."""
 
+import math
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from numbers import Real
+from typing import Any
 
+import numpy as np
 import pandas as pd
 import pint
 
-from physfeat.quantities.table import Column, Quantities
+from physfeat.errors import PhysfeatError, UnitError
+from physfeat.quantities.column import Column
+from physfeat.quantities.convert import (
+    dtype_unit,
+    in_si_units,
+    magnitudes,
+    require_frame,
+    row_namer,
+)
+from physfeat.quantities.headers import Header, refuse_duplicates, split_headers
+from physfeat.quantities.marker import marked
+from physfeat.quantities.numerals import is_missing, mostly_numbers, readings, to_numbers
+from physfeat.quantities.table import Quantities
+from physfeat.quantities.units import unit_text
+
+Units = Mapping[str, str | pint.Unit | None]
+Constants = Mapping[str, Any]
+
+_AMOUNT = re.compile(r"\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)(?![\d,.])[\s*]*(.*?)\s*")
+
+
+@dataclass(frozen=True)
+class Source:
+    """What a reader knows of the file that a frame came from."""
+
+    place: Callable[[int], str]  # names the row at a position, such as "line 12"
+    decimal: str | None = None  # the decimal mark, if the user gave it
+    usual: str | None = "."  # the decimal mark that the format makes likely
+    remark: str = ""  # what was skipped
 
 
 def declare(
-    frame: pd.DataFrame,
-    units: Mapping[str, str | pint.Unit] | None = None,
-    constants: Mapping[str, str] | None = None,
+    frame: pd.DataFrame, units: Units | None = None, constants: Constants | None = None
 ) -> Quantities:
-    """Convert the columns that have a unit to SI."""
-    registry = pint.get_application_registry()
-    values, columns = {}, {}
-    for header in frame.columns:
-        match = re.fullmatch(r"(.*?)\s*\[(.*)\]", header)
-        name, unit = match.groups() if match else (header, None)
-        unit = (units or {}).get(name, unit)
-        values[name] = frame[header]
-        if unit is not None:
-            one = registry.Quantity(1.0, unit)
-            si = one.to_base_units()
-            columns[name] = Column(one.units, si.units, si.magnitude)
-            values[name] = frame[header].astype(float) * si.magnitude
-    for name, text in (constants or {}).items():
-        given = registry.Quantity(text)
-        si = given.to_base_units()
-        columns[name] = Column(given.units, si.units, constant=si.magnitude)
-        values[name] = si.magnitude
-    return Quantities(pd.DataFrame(values), columns)
+    """Convert the columns that have a unit to SI. `frame` is not changed.
+
+    Units come from `units`, from pint-pandas dtypes, or from headers such as `U [m/s]`.
+    `units={"run": None}` leaves a column as it is. `constants={"g": "9.81 m/s^2"}` adds
+    quantities that are not columns. Print the result to see how each unit was read.
+    """
+    require_frame(frame)
+    return quantify(frame, units, constants, None)
+
+
+def quantify(
+    frame: pd.DataFrame, units: Units | None, constants: Constants | None, source: Source | None
+) -> Quantities:
+    """`declare`, for a dataframe or for the cells of a file, in which numbers may be text."""
+    units, constants = _mapping(units, "units"), _mapping(constants, "constants")
+    headers = [_named(header, units) for header in split_headers(frame.columns)]
+    refuse_duplicates([*(header.name for header in headers), *constants])
+    cells = {header.name: frame.iloc[:, i] for i, header in enumerate(headers)}
+    _refuse_strays(units, headers, cells, constants)
+    found = {h.name: _column(h, cells[h.name], units) for h in headers}
+    columns = {name: column for name, column in found.items() if column is not None}
+    _refuse_second_conversion(frame, columns, cells)
+
+    place = source.place if source else row_namer(frame)
+    as_is = {h.name for h in headers if units.get(h.typed, units.get(h.name, "")) is None}
+    written = {
+        name: each
+        for name, each in cells.items()
+        if _is_text(each)
+        and (name in columns or (source and name not in as_is and mostly_numbers(each)))
+    }
+    parsed = to_numbers(
+        written,
+        place,
+        decimal=source.decimal if source else None,
+        usual=source.usual if source else ".",
+        percent=[name for name, column in columns.items() if unit_text(column.given) == "%"],
+    )
+    values: dict[str, Any] = {name: each.array for name, each in cells.items()} | parsed
+    for name, column in columns.items():
+        given = parsed[name] if name in parsed else magnitudes(name, cells[name], place)
+        values[name] = in_si_units(given, column)
+
+    typed = {header.name: _as_typed(header, cells[header.name], units) for header in headers}
+    notes = {h.name: h.note for h in headers if h.note and h.name not in columns}
+    if source and source.remark:
+        first = headers[0].name
+        notes[first] = f"{notes.get(first, '')} {source.remark}".strip()
+    for name, amount in constants.items():
+        columns[name] = _constant(name, amount, units.get(name))
+        values[name] = np.full(len(frame), columns[name].constant)
+        typed[name] = f"{name} = {amount}"
+    # A file's frame belongs to nobody else, so only a caller's is copied.
+    table = pd.DataFrame(values, index=frame.index, copy=source is None)
+    return Quantities(table, columns, typed=typed, notes=notes)
+
+
+def _mapping(given: Mapping[str, Any] | None, argument: str) -> dict[str, Any]:
+    if given is not None and not isinstance(given, Mapping | pd.Series):
+        raise PhysfeatError(f"{argument} must be a dict by name, not {type(given).__name__}.")
+    return {} if given is None else {str(name).strip(): each for name, each in given.items()}
+
+
+def _named(header: Header, units: Units) -> Header:
+    """A unit given for `T` also makes that the name of `T (C)`."""
+    by_stem = header.stem in units and header.typed not in units
+    return replace(header, name=header.stem) if by_stem and header.note else header
+
+
+def _is_text(cells: pd.Series) -> bool:
+    return dtype_unit(cells) is None and cells.dtype.kind in "OSU"
+
+
+def _as_typed(header: Header, cells: pd.Series, units: Units) -> str:
+    unit = units.get(header.typed, units.get(header.name, dtype_unit(cells)))
+    if unit is None:
+        return header.typed
+    return f"{header.typed}: {unit_text(unit) if isinstance(unit, pint.Unit) else unit}"
+
+
+def _column(header: Header, cells: pd.Series, units: Units) -> Column | None:
+    """A column's unit. Where it is stated twice, the two must agree."""
+    name, carried = header.name, dtype_unit(cells)
+    key = header.typed if header.typed in units else name
+    if key in units and units[key] is None:
+        return None
+    stated = [Column.of(unit, name) for unit in (units.get(key), carried) if unit is not None]
+    if header.unit is not None and header.typed not in units:
+        with suppress(UnitError) if stated else suppress():
+            stated.append(Column.of(header.unit, name))
+    if not stated:
+        return None
+    for other in stated[1:]:
+        if not other.converts_like(stated[0]):
+            remedy = f"To overrule the header, use all of it as the key: {header.typed!r}."
+            raise UnitError(
+                f"Column {name!r} is given both in {unit_text(stated[0].given)} and in "
+                f"{unit_text(other.given)}. {remedy if carried is None else 'Remove one of them.'}"
+            )
+    # A header such as `case [-]` is also put over labels.
+    if key not in units and unit_text(stated[0].given) == "1" and _is_text(cells):
+        filled = [cell for cell in cells.dropna().unique() if not is_missing(cell)]
+        if filled and not any(map(readings, filled)):
+            return None
+    return stated[0]
+
+
+def _refuse_strays(
+    units: Units, headers: list[Header], cells: Mapping[str, pd.Series], constants: Constants
+) -> None:
+    """Refuse a unit for an absent column, unless `units` is simply that of a wider table."""
+    known = {*constants, *cells, *(header.typed for header in headers)}
+    strays = [name for name in units if name not in known]
+    covered = all(name in units for name, each in cells.items() if each.dtype.kind == "f")
+    if strays and not (covered and len(strays) < len(units)):
+        raise PhysfeatError(
+            f"units names {strays[0]!r}, which is not a column. Choose from: {', '.join(cells)}."
+        )
+
+
+def _refuse_second_conversion(
+    frame: pd.DataFrame, columns: Mapping[str, Column], cells: Mapping[str, pd.Series]
+) -> None:
+    for name, before in marked(frame).items():
+        column = columns.get(name)
+        if column is None or (column.factor == 1 and not column.offset):
+            continue
+        if unit_text(column.given) == before.given and cells[name].dtype == np.float64:
+            values = cells[name].dropna()
+            if values.any() and values.between(before.low, before.high).all():
+                raise UnitError(
+                    f"Column {name!r} was already converted from {before.given} to {before.si}. "
+                    "Declare rows of `data.frame` with `data.units`. If the values really are in "
+                    f"{before.given} again, call `frame.attrs.clear()` first."
+                )
+
+
+def _constant(name: str, amount: object, unit: object) -> Column:
+    """A constant from "9.81 m/s^2", a pint quantity, or a number in `unit`."""
+    value, own = amount, None
+    if isinstance(amount, pint.Quantity):
+        value, own = amount.magnitude, amount.units
+    elif isinstance(amount, str) and (match := _AMOUNT.fullmatch(amount)):
+        value, own = float(match[1]), match[2] or None
+    if not isinstance(value, Real) or isinstance(value, bool) or not math.isfinite(value):
+        raise PhysfeatError(
+            f"The constant {name!r} must be one finite number, with a decimal point and any unit, "
+            f"as in '9.81 m/s^2'. It is {str(amount)[:40]!r}."
+        )
+    first, *others = [Column.of(u, name) for u in (own, unit) if u is not None] or [Column.of("1")]
+    if others and first.si.dimensionality != others[0].si.dimensionality:
+        raise UnitError(f"The constant {name!r} has another dimension in units. Remove it there.")
+    return replace(first, constant=float(value) * first.factor + first.offset)

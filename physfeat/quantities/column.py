@@ -1,0 +1,86 @@
+"""How one quantity was declared."""
+
+import math
+import re
+import sys
+from dataclasses import dataclass
+from typing import Any
+
+import pint
+
+from physfeat.errors import PhysfeatError, UnitError
+from physfeat.quantities.units import as_unit, parse_unit, to_si, unit_text
+
+_DIFFERENCE = (
+    r"^[dD]_?(T(?![a-z]{3})|t$|(?i:temp|theta))|[Δ∆δ]|(?i:delta|diff(?!us)|lmtd|superheat|subcool)"
+    r"|(?i:(?<![a-z])(rise|drop|change|excess|rms|std|error|uncertainty)(?![a-z]))"
+    r"|^T\w* ?[-−] ?T|^T'"
+)
+_TEMPERATURE = r"^T(_.*|\d*|w|inf|in|out)$|(?i:temp)"
+_FORCE = r"^F(_.*|[xyz]?)$|(?i:force|thrust|drag|lift)"
+
+# A unit, the names of quantities for which it is probably not what was meant, and the remedy.
+_DOUBTS = [
+    ("degC", _DIFFERENCE, "a temperature difference. Write 'delta_degC' or 'K'"),
+    ("degF", _DIFFERENCE, "a temperature difference. Write 'delta_degF'"),
+    ("deg", _TEMPERATURE, "a temperature. Write 'degC', 'degF' or 'K'"),
+    ("coulomb", _TEMPERATURE, "a temperature. Write 'degC'"),
+    ("farad", _TEMPERATURE, "a temperature. Write 'degF'"),
+    ("lb", _FORCE, "a force. Write 'lbf'"),
+    ("kg", _FORCE, "a force. Write 'kgf'"),
+    ("g", r"^a(_?[xyz])?$|(?i:accel)", "an acceleration. Write 'standard_gravity'"),
+]
+
+
+@dataclass(frozen=True)
+class Column:
+    """How one quantity was declared: `si value = given value * factor + offset`."""
+
+    given: pint.Unit
+    si: pint.Unit
+    factor: float = 1.0
+    offset: float = 0.0
+    constant: float | None = None  # the SI value of a quantity declared as a constant
+
+    @classmethod
+    def of(cls, unit: object, name: str = "") -> "Column":
+        """The quantity `name` in `unit`. A unit at odds with the name, `dT [degC]`, is refused."""
+        try:
+            given = as_unit(unit)
+            si, factor, offset = to_si(given)
+        except UnitError as error:
+            raise UnitError(f"Column {name!r}: {error}" if name else str(error)) from None
+        for doubted, names, remedy in _DOUBTS:
+            if given == parse_unit(doubted) and re.search(names, name):
+                raise UnitError(
+                    f"Column {name!r} is in {doubted}, but its name suggests {remedy}; "
+                    f"or rename it if {doubted} is right."
+                )
+        return cls(given, si, factor, offset)
+
+    def to_record(self) -> dict[str, Any]:
+        """Plain JSON values, from which `from_record` rebuilds the column."""
+        return {"unit": unit_text(self.given), "constant": self.constant}
+
+    @classmethod
+    def from_record(cls, record: object) -> "Column":
+        """The column that `to_record` described."""
+        if not isinstance(record, dict) or set(record) != {"unit", "constant"}:
+            raise PhysfeatError("A saved quantity needs exactly the keys 'unit' and 'constant'.")
+        unit, constant = record["unit"], record["constant"]
+        if not isinstance(unit, str):
+            raise PhysfeatError("The 'unit' of a saved quantity must be text.")
+        if constant is not None:
+            if type(constant) not in (int, float) or not abs(constant) <= sys.float_info.max:
+                raise PhysfeatError("The 'constant' of a saved quantity must be a finite number.")
+            constant = float(constant)
+        column = cls.of(unit)
+        return cls(column.given, column.si, column.factor, column.offset, constant)
+
+    def converts_like(self, other: "Column") -> bool:
+        """Whether a number means the same in both columns."""
+        return (
+            self.si.dimensionality == other.si.dimensionality
+            and math.isclose(self.factor, other.factor)
+            and math.isclose(self.offset, other.offset)
+        )

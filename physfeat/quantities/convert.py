@@ -1,0 +1,133 @@
+"""Between the units that quantities are given in and SI."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pint
+from numpy.typing import NDArray
+
+from physfeat.errors import PhysfeatError, UnitError
+from physfeat.quantities.column import Column
+from physfeat.quantities.headers import Header, refuse_duplicates, split_headers
+from physfeat.quantities.marker import marked
+from physfeat.quantities.numerals import to_numbers
+from physfeat.quantities.table import Quantities
+from physfeat.quantities.units import unit_text
+
+
+def si_values(
+    rows: pd.DataFrame | Quantities, columns: Mapping[str, Column]
+) -> dict[str, NDArray[np.float64]]:
+    """The SI values of these quantities on new rows. The arrays may be read-only views.
+
+    A column's unit comes from its pint-pandas dtype or its header. A bare column is in SI if it
+    comes from `Quantities.frame`, and otherwise in the unit that the quantity was declared in.
+    A constant is filled in where the rows lack it.
+    """
+    frame = rows.frame if isinstance(rows, Quantities) else rows
+    require_frame(frame)
+    headers = split_headers(frame.columns)
+    in_si: dict[str, object] = {name: each.si for name, each in marked(frame).items()}
+    if isinstance(rows, Quantities):
+        in_si = dict(rows.units)
+    values = {}
+    for name, declared in columns.items():
+        at = [i for i, header in enumerate(headers) if name in (header.name, header.typed)]
+        at = at or [i for i, header in enumerate(headers) if name == header.stem]
+        refuse_duplicates([name] * len(at))
+        if at:
+            cells, header = frame.iloc[:, at[0]], headers[at[0]]
+            column = _on_new_rows(name, declared, _stated(name, cells, header, in_si))
+            values[name] = in_si_units(magnitudes(name, cells, row_namer(frame)), column)
+        elif declared.constant is not None:
+            values[name] = np.full(len(frame), declared.constant)
+        else:
+            raise PhysfeatError(
+                f"The rows have no column {name!r}. Add it, in {unit_text(declared.given)}. "
+                f"They have: {', '.join(header.name for header in headers)}."
+            )
+    return values
+
+
+def as_given(si: NDArray[np.float64], column: Column, index: Any, name: str) -> pd.Series:
+    """SI values as a pint-pandas column, in the unit that the quantity was given in."""
+    import pint_pandas
+
+    values = (np.asarray(si, dtype=float) - column.offset) / column.factor
+    dtype = pint_pandas.PintType(column.given, subdtype="float64")
+    return pd.Series(pint_pandas.PintArray(values, dtype=dtype), index=index, name=name)
+
+
+def require_frame(frame: object) -> None:
+    """Raise unless `frame` is a dataframe."""
+    if not isinstance(frame, pd.DataFrame):
+        raise PhysfeatError(
+            f"Expected a pandas DataFrame, not {type(frame).__name__}. "
+            "Use pandas.DataFrame(...) for arrays, or physfeat.read for a file."
+        )
+
+
+def row_namer(frame: pd.DataFrame) -> Callable[[int], str]:
+    """Names a row of `frame` by its index label, for messages."""
+    return lambda position: f"row {frame.index[position]}"
+
+
+def dtype_unit(cells: pd.Series) -> pint.Unit | None:
+    """The unit of a pint-pandas column."""
+    unit = getattr(cells.dtype, "units", None)
+    return unit if isinstance(unit, pint.Unit) else None
+
+
+def magnitudes(name: str, cells: pd.Series, place: Callable[[int], str]) -> NDArray[np.float64]:
+    """A column's numbers as float64, before any conversion, which would truncate integers."""
+    if dtype_unit(cells) is not None:
+        cells = pd.Series(cells.array.quantity.magnitude)  # type: ignore[attr-defined]
+    if cells.dtype == np.float64:
+        return cells.to_numpy()
+    if cells.dtype.kind in "iuf":
+        return cells.to_numpy(dtype=float, na_value=np.nan)
+    if cells.dtype.kind in "bcmM":
+        raise PhysfeatError(
+            f"Column {name!r} holds {cells.dtype} values. Convert them to real numbers first."
+        )
+    return to_numbers({name: cells}, place)[name]
+
+
+def in_si_units(values: NDArray[np.float64], column: Column) -> NDArray[np.float64]:
+    """Values in the column's given unit, in SI. Those already in SI are not copied."""
+    if column.factor != 1:
+        values = values * column.factor
+    return values + column.offset if column.offset else values
+
+
+def _stated(name: str, cells: pd.Series, header: Header, in_si: Mapping[str, object]) -> object:
+    if (unit := dtype_unit(cells)) is not None:
+        return unit
+    if header.typed == name:
+        return in_si.get(name)
+    if header.unit is None:
+        raise UnitError(
+            f"The header {header.typed!r} gives no usable unit for {name!r}. {header.note} "
+            f"Rename it to {name!r} if it is in the declared unit."
+        )
+    return header.unit
+
+
+def _on_new_rows(name: str, declared: Column, unit: object) -> Column:
+    if unit is None:
+        return declared
+    column = Column.of(unit, name)
+    here, before = unit_text(column.given), unit_text(declared.given)
+    if column.si.dimensionality != declared.si.dimensionality:
+        raise UnitError(
+            f"Column {name!r} is in {here} here, but was declared in {before}, "
+            "which has another dimension. Correct the unit."
+        )
+    if column.offset and before.startswith("delta_"):
+        raise UnitError(
+            f"Column {name!r} is in {here} here, but was declared as a temperature difference. "
+            f"Write 'delta_{here}' or 'K'."
+        )
+    return column
