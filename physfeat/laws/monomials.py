@@ -5,7 +5,7 @@ is a left half times a right half. With L and R the tables of such halves, the p
 monomials with a vector v are entries of L diag(v) R'.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import combinations_with_replacement
 from math import comb
@@ -21,8 +21,8 @@ MAX_MONOMIALS = 5_000_000
 MAX_DEGREE = 30
 # Odds against a term that fits only noise, beyond those of the extended BIC.
 CAUTION = 10
-# Rows on which a term's overlap with the chosen ones is estimated, to within a few percent.
-PROBE_ROWS = 1024
+# The fewest rows on which a term's overlap with the chosen ones is estimated, to some 10%.
+PROBE_ROWS = 256
 # Entries of the half tables held at once (2 MB, to stay in cache), and the fewest rows in them.
 CHUNK_ENTRIES, CHUNK_ROWS = 250_000, 256
 # Left halves in one matrix product: enough for BLAS, few enough to skip most repeated monomials.
@@ -91,7 +91,7 @@ class Monomials:
         return costs
 
     def screen(self, residual: Floats, basis: Floats) -> Floats:
-        products = self._sums(self._factors, residual * self._weight)
+        products = self._sums(self._tables(self._factors), residual * self._weight)
         novelty = self._squares * self._novel_share(basis)
         return np.divide(products**2, novelty, out=np.zeros(self.size), where=novelty > 0)
 
@@ -102,28 +102,35 @@ class Monomials:
 
     @cached_property
     def _squares(self) -> Floats:
-        return self._sums(self._factors**2, self._weight**2)
+        return self._sums(self._tables(self._factors**2), self._weight**2)
 
     def _novel_share(self, basis: Floats) -> Floats:
         """The share of each term's squared length that lies outside the basis."""
-        probe = slice(None, None, -(-len(basis) // PROBE_ROWS))
-        factors, weight = np.ascontiguousarray(self._factors[:, probe]), self._weight[probe]
-        squares = self._sums(factors**2, weight**2)
+        # Sampling by leverage keeps the few rows that carry a heavy-tailed column.
+        count = PROBE_ROWS + 4 * basis.shape[1]
+        leverage = np.einsum("ij,ij->i", basis, basis)
+        chance = np.minimum(count * (leverage / basis.shape[1] + 1 / len(basis)) / 2, 1)
+        probe = np.flatnonzero(np.diff(np.floor(np.cumsum(chance)), prepend=0))
+        stretch = 1 / np.sqrt(chance[probe])
+        factors, weight = self._factors.take(probe, axis=1), self._weight[probe] * stretch
+        squares = self._sums(self._tables(factors**2), weight**2)
+        tables = list(self._tables(factors))
         inside = np.zeros(self.size)
-        for direction in np.linalg.qr(basis[probe]).Q.T:
-            inside += self._sums(factors, direction * weight) ** 2
+        for direction in np.linalg.qr(basis[probe] * stretch[:, None]).Q.T:
+            inside += self._sums(tables, direction * weight) ** 2
         np.divide(inside, squares, out=inside, where=squares > 0)
         return np.maximum(1 - inside, RESOLUTION)
 
-    def _sums(self, factors: Floats, vector: Floats) -> Floats:
-        """The product of every monomial in `factors` with `vector`."""
+    def _sums(self, tables: Iterable[tuple[slice, Floats, Floats]], vector: Floats) -> Floats:
+        """The product of every monomial with `vector`."""
         tiles = [slice(at, at + TILE) for at in range(0, len(self._left), TILE)]
         starts = self._tails[::TILE]
         totals = [
             np.zeros((len(self._tails[tile]), len(self._right) - start))
             for tile, start in zip(tiles, starts, strict=True)
         ]
-        for left, right in self._tables(factors, vector):
+        for rows, left, right in tables:
+            left = left * vector[rows]
             for tile, start, total in zip(tiles, starts, totals, strict=True):
                 total += left[tile] @ right[start:].T
         return np.concatenate(
@@ -133,13 +140,13 @@ class Monomials:
             ]
         )
 
-    def _tables(self, factors: Floats, vector: Floats) -> Iterator[tuple[Floats, Floats]]:
-        """The left halves times `vector`, and the right halves, a few rows at a time."""
+    def _tables(self, factors: Floats) -> Iterator[tuple[slice, Floats, Floats]]:
+        """A few rows at a time, with the values of the left and right halves on them."""
         step = max(CHUNK_ROWS, CHUNK_ENTRIES // (len(self._left) + len(self._right)))
-        for at in range(0, len(vector), step):
-            chunk = factors[:, at : at + step]
-            mirrored = _table(chunk[::-1], self._left.shape[1])[::-1]
-            yield mirrored * vector[at : at + step], _table(chunk, self._right.shape[1])
+        for at in range(0, factors.shape[1], step):
+            rows = slice(at, at + step)
+            left = _table(factors[::-1, rows], self._left.shape[1])[::-1]
+            yield rows, left, _table(factors[:, rows], self._right.shape[1])
 
 
 def _halves(features: int, degree: int) -> Indices:
