@@ -1,6 +1,5 @@
 """A product of powers of named quantities."""
 
-from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
@@ -13,6 +12,8 @@ import sympy as sp
 from numpy.typing import NDArray
 
 from physfeat.errors import PhysfeatError
+from physfeat.groups.labels import label, printable
+from physfeat.groups.monomials import as_latex, as_text, factors_of, radicals
 
 Exponent = int | float | str | Fraction
 Table = pd.DataFrame | Mapping[str, NDArray[np.float64]]
@@ -23,8 +24,14 @@ LARGEST_DENOMINATOR = 10_000
 
 def as_fraction(name: str, exponent: Exponent) -> Fraction:
     """The exact value of an exponent, however it was written."""
+    if isinstance(exponent, Fraction):
+        return exponent
     try:
-        return Fraction(exponent).limit_denominator(LARGEST_DENOMINATOR)
+        if isinstance(exponent, Rational):
+            return Fraction(int(exponent.numerator), int(exponent.denominator))
+        is_ratio = isinstance(exponent, str) and "/" in exponent
+        exact = Fraction(exponent if is_ratio else float(exponent))
+        return exact if is_ratio else exact.limit_denominator(LARGEST_DENOMINATOR)
     except (TypeError, ValueError, ArithmeticError):
         raise PhysfeatError(
             f"The exponent of {name!r} is {exponent!r}. Give a number, or a fraction such as '1/2'."
@@ -35,6 +42,7 @@ def as_fraction(name: str, exponent: Exponent) -> Fraction:
 class Group:
     """A product of powers, such as `Group({"y": 1, "dudy": "1/2", "nu": "-1/2"}, name="y+")`.
 
+    A sympy monomial, such as `y * sqrt(dudy / nu)`, may stand in place of the mapping.
     `sums` defines the factors that are not columns, as in `{"dT": {"T_w": 1, "T_inf": -1}}`.
     Factors listed in `absolute` enter by their magnitude. Groups multiply, divide and take
     rational powers among themselves, and stand for `expr` in any sympy expression.
@@ -47,11 +55,14 @@ class Group:
 
     def __init__(
         self,
-        exponents: Mapping[str, Exponent],
+        exponents: Mapping[str, Exponent] | sp.Expr,
         name: str | None = None,
         sums: Mapping[str, Mapping[str, int]] | None = None,
         absolute: frozenset[str] = frozenset(),
     ) -> None:
+        if not hasattr(exponents, "items"):
+            exponents, found, magnitudes = factors_of(exponents)
+            sums, absolute = {**found, **(sums or {})}, magnitudes.union(absolute)
         exact = {n: as_fraction(n, e) for n, e in exponents.items()}
         exact = {n: e for n, e in exact.items() if e}
         object.__setattr__(self, "exponents", exact)
@@ -67,17 +78,28 @@ class Group:
     @property
     def expr(self) -> sp.Expr:
         """The group in plain `Symbol(column name)`s, with like roots under one radical."""
-        radicands: dict[int, sp.Expr] = defaultdict(lambda: sp.S.One)
-        for name, exponent in self.exponents.items():
-            base = sp.Add(*(k * sp.Symbol(c) for c, k in self.sums.get(name, {name: 1}).items()))
-            base = sp.Abs(base) if name in self.absolute else base
-            radicands[exponent.denominator] *= base**exponent.numerator
-        return sp.Mul(*(_root(radicand, order) for order, radicand in radicands.items()))
+
+        def base(name: str) -> sp.Expr:
+            total = sp.Add(*(k * sp.Symbol(c) for c, k in self.sums.get(name, {name: 1}).items()))
+            return sp.Abs(total) if name in self.absolute else total
+
+        roots = radicals(self.exponents)
+        return sp.Mul(*(sp.Mul(*(base(n) ** e for n, e in r.items())) ** p for r, p in roots))
 
     @property
     def symbol(self) -> sp.Expr:
         """The symbol that stands for a named group; `expr` if it has no name."""
         return sp.Symbol(self.name) if self.name else self.expr
+
+    @property
+    def text(self) -> str:
+        """The product as plain text, with its factors in their given order."""
+        return as_text(self.exponents, self.absolute)
+
+    @property
+    def latex(self) -> str:
+        """The product in LaTeX math, with its factors in their given order."""
+        return as_latex(self.exponents, self.absolute)
 
     def named(self, name: str | None) -> "Group":
         """The same group under another name."""
@@ -134,15 +156,17 @@ class Group:
         return hash(frozenset(self.exponents.items()))
 
     def __repr__(self) -> str:
-        return f"{self.name} = {self.expr}" if self.name else str(self.expr)
+        return f"{printable(self.name)} = {self.text}" if self.has_own_name else self.text
+
+    def _repr_latex_(self) -> str:
+        return (
+            f"${label(self.name or '')} = {self.latex}$" if self.has_own_name else f"${self.latex}$"
+        )
+
+    @property
+    def has_own_name(self) -> bool:
+        """False for a group that has no name, or that is just the column of that name."""
+        return bool(self.name) and self.exponents != {self.name: 1}
 
     def _sympy_(self) -> sp.Expr:
         return self.expr
-
-
-def _root(radicand: sp.Expr, order: int) -> sp.Expr:
-    """`1/sqrt(nu*t)` rather than `sqrt(1/(nu*t))`."""
-    numerator, denominator = sp.fraction(radicand)
-    if numerator == 1:
-        return denominator ** sp.Rational(-1, order)
-    return radicand ** sp.Rational(1, order)

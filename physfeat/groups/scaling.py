@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 
 from physfeat.groups.group import Group
+from physfeat.groups.labels import label, printable
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Scaling:
     """A target, a scale with its dimensions, and the dimensionless groups that govern it."""
 
@@ -22,3 +23,20 @@ class Scaling:
         """The dimensionless target, `target / scale`."""
         ratio: Group = Group({self.target: 1}) / self.scale
         return ratio.named(self.name)
+
+    def __repr__(self) -> str:
+        arguments = ", ".join(printable(g.name) if g.name else g.text for g in self.groups)
+        left = printable(self.name) if self.name else self.reduced.text
+        claim = f"{left} = F({arguments})" if self.groups else f"{left} = constant"
+        return ", with ".join(filter(None, [claim, ", ".join(map(repr, self._defined))]))
+
+    def _repr_latex_(self) -> str:
+        arguments = ", ".join(label(g.name) if g.name else g.latex for g in self.groups)
+        left = label(self.name) if self.name else self.reduced.latex
+        right = rf"F\left({arguments}\right)" if self.groups else r"\mathrm{constant}"
+        definitions = (f"{label(g.name or '')} = {g.latex}" for g in self._defined)
+        return "$" + r",\quad ".join([f"{left} = {right}", *definitions]) + "$"
+
+    @property
+    def _defined(self) -> list[Group]:
+        return [group for group in (self.reduced, *self.groups) if group.has_own_name]
