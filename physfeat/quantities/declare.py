@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pint
+from numpy.typing import NDArray
 
 from physfeat.errors import PhysfeatError, UnitError
 from physfeat.quantities.column import Column
@@ -23,7 +24,7 @@ from physfeat.quantities.convert import (
 )
 from physfeat.quantities.headers import Header, refuse_duplicates, split_headers
 from physfeat.quantities.marker import marked
-from physfeat.quantities.numerals import is_missing, mostly_numbers, readings, to_numbers
+from physfeat.quantities.numerals import share_of_numbers, to_numbers
 from physfeat.quantities.table import Quantities
 from physfeat.quantities.units import unit_text
 
@@ -70,12 +71,11 @@ def quantify(
     _refuse_second_conversion(frame, columns, cells)
 
     place = source.place if source else row_namer(frame)
-    as_is = {h.name for h in headers if units.get(h.typed, units.get(h.name, "")) is None}
     written = {
-        name: each
-        for name, each in cells.items()
-        if _is_text(each)
-        and (name in columns or (source and name not in as_is and mostly_numbers(each)))
+        h.name: cells[h.name]
+        for h in headers
+        if _is_text(cells[h.name])
+        and (h.name in columns or (source and _holds_numbers(h, cells[h.name], units)))
     }
     parsed = to_numbers(
         written,
@@ -84,7 +84,8 @@ def quantify(
         usual=source.usual if source else ".",
         percent=[name for name, column in columns.items() if unit_text(column.given) == "%"],
     )
-    values: dict[str, Any] = {name: each.array for name, each in cells.items()} | parsed
+    values: dict[str, Any] = {name: each.array for name, each in cells.items()}
+    values |= {name: _whole(each) for name, each in parsed.items() if name not in columns}
     for name, column in columns.items():
         given = parsed[name] if name in parsed else magnitudes(name, cells[name], place)
         values[name] = in_si_units(given, column)
@@ -119,6 +120,19 @@ def _is_text(cells: pd.Series) -> bool:
     return dtype_unit(cells) is None and cells.dtype.kind in "OSU"
 
 
+def _holds_numbers(header: Header, cells: pd.Series, units: Units) -> bool:
+    """Whether a file's column without a unit is one of numbers. If exempted, all must be."""
+    if header.typed in units or header.name in units:
+        return share_of_numbers(cells.drop_duplicates()) == 1
+    return share_of_numbers(cells) > 0.5
+
+
+def _whole(values: NDArray[np.float64]) -> NDArray[Any]:
+    """Whole numbers, such as those of runs, as integers."""
+    exact = (np.abs(values) < 2**53).all() and (values == values.round()).all()
+    return values.astype(np.int64) if exact else values
+
+
 def _as_typed(header: Header, cells: pd.Series, units: Units) -> str:
     unit = units.get(header.typed, units.get(header.name, dtype_unit(cells)))
     if unit is None:
@@ -146,11 +160,8 @@ def _column(header: Header, cells: pd.Series, units: Units) -> Column | None:
                 f"{unit_text(other.given)}. {remedy if carried is None else 'Remove one of them.'}"
             )
     # A header such as `case [-]` is also put over labels.
-    if key not in units and unit_text(stated[0].given) == "1" and _is_text(cells):
-        filled = [cell for cell in cells.dropna().unique() if not is_missing(cell)]
-        if filled and not any(map(readings, filled)):
-            return None
-    return stated[0]
+    plain = key not in units and unit_text(stated[0].given) == "1"
+    return None if plain and _is_text(cells) and not share_of_numbers(cells) else stated[0]
 
 
 def _refuse_strays(

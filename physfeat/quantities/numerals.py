@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Collection, Mapping
 from decimal import Decimal
 from numbers import Real
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -31,11 +32,16 @@ MISSING = frozenset(
     for spelling in (word, word.upper(), word.title())
 ) | {"nan", "NaN", "NAN", "<NA>"}
 
+# Enough cells to tell a column of numbers from one of labels.
+SAMPLE_CELLS = 500
+
+_PLAIN = r"[-+]?(?:[0-9]+(?:[.,][0-9]*)?|[.,][0-9]+)(?:[eE][-+]?[0-9]+)?"
+_TWO_WAYS = r"[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}"
 _SAME = str.maketrans("−–\u00a0\u202f\u2009’dD", "--   'ee")
 
 
 def _notation(point: str, group: str) -> re.Pattern[str]:
-    grouped = rf"[1-9]\d{{0,2}}(?:[{group} ']\d{{3}})+|[1-9]\d?(?:,\d\d)+,\d{{3}}(?![\d,])"
+    grouped = rf"[1-9]\d{{0,2}}(?:[{group} ']\d{{3}})+|[1-9]\d?(?:[{group}]\d\d)+[{group}]\d{{3}}"
     digits = rf"(?:{grouped})(?:[{point}]\d*)?|(?:\d+(?:[{point}]\d*)?|[{point}]\d+)(?:e[-+]?\d+)?"
     return re.compile(rf"[-+]?(?:{digits}|inf|infinity)(?: ?%)?", re.IGNORECASE | re.ASCII)
 
@@ -63,11 +69,13 @@ def is_missing(cell: object) -> bool:
     return cell.strip() in MISSING if isinstance(cell, str) else cell is None
 
 
-def mostly_numbers(cells: pd.Series) -> bool:
-    """Whether more than half of the filled cells are numbers."""
-    counts = cells.value_counts(sort=False)
-    filled = [(cell, count) for cell, count in counts.items() if not is_missing(cell)]
-    return sum(count if readings(cell) else -count for cell, count in filled) > 0 or not filled
+def share_of_numbers(cells: pd.Series) -> float:
+    """The share of the filled cells that are numbers, from an even sample. It is 1 if none is."""
+    for sample in (cells.iloc[:: len(cells) // SAMPLE_CELLS + 1], cells):
+        filled = sample.dropna()
+        if len(filled := filled[~filled.isin(MISSING)].iloc[:SAMPLE_CELLS]):
+            return float(np.mean([bool(readings(cell)) for cell in filled]))
+    return 1.0
 
 
 def to_numbers(
@@ -80,31 +88,57 @@ def to_numbers(
 ) -> dict[str, NDArray[np.float64]]:
     """The text columns of one table as numbers. `place` names the row at a position.
 
-    A cell such as `1,234` follows `decimal`, or the other cells of its column, or those of the
-    table. Failing that, `1.234` follows the `usual` mark, and anything else is refused. Outside
-    the columns in `percent`, `5%` is 0.05.
+    A cell such as `1,234` follows `decimal`, or the other cells of the table. Failing that,
+    `1.234` follows the `usual` mark, and anything else is refused. Outside the columns in
+    `percent`, `5%` is 0.05.
     """
-    distinct = {name: pd.factorize(cells) for name, cells in columns.items()}
-    read = {name: [readings(cell) for cell in cells] for name, (_, cells) in distinct.items()}
-    shown = {name: {next(iter(r)) for r in each if len(r) == 1} for name, each in read.items()}
-    anywhere = set().union(*shown.values())
-    numbers = {}
-    for name, (codes, cells) in distinct.items():
-        marks = {decimal} if decimal else shown[name] or anywhere
-        values = np.full(len(cells) + 1, np.nan)  # the last stands for code -1, a missing cell
-        for code, (cell, options) in enumerate(zip(cells, read[name], strict=True)):
+    scans = {name: _scan(cells) for name, cells in columns.items()}
+    anywhere = {decimal} if decimal else set().union(*(scan.marks for scan in scans.values()))
+    for name, scan in scans.items():
+        values = np.full(len(scan.others) + 1, np.nan)  # the last is for code -1, a missing cell
+        for code, (cell, options) in enumerate(scan.others):
             if is_missing(cell):
                 continue
             if len(set(options.values())) > 1:
-                allowed = marks or ({usual} if usual and usual in cell else set(options))
-                options = {mark: options[mark] for mark in allowed}
+                # Where the table has both marks or neither, none is taken to group digits.
+                likely = scan.marks if anywhere else {usual}
+                marks = (
+                    anywhere
+                    if len(anywhere) == 1
+                    else {m for m in options if m in cell and likely == {m}}
+                )
+                options = {mark: options[mark] for mark in marks or options}
             if len(set(options.values())) != 1:
-                raise _unreadable(name, place(int(np.argmax(codes == code))), cell, options)
+                position = scan.positions[np.argmax(scan.codes == code)]
+                raise _unreadable(name, place(int(position)), cell, options)
             values[code] = next(iter(options.values()))
             if isinstance(cell, str) and "%" in cell and name not in percent:
                 values[code] /= 100
-        numbers[name] = values[codes]
-    return numbers
+        scan.values[scan.positions] = values[scan.codes]
+    return {name: scan.values for name, scan in scans.items()}
+
+
+class _Scan(NamedTuple):
+    values: NDArray[np.float64]  # of the plain cells
+    marks: set[str]  # the decimal marks that some cell can only be read with
+    positions: NDArray[np.intp]  # of the other cells,
+    codes: NDArray[np.intp]  # which index
+    others: list[tuple[Any, dict[str, float]]]  # the distinct ones, each with its readings
+
+
+def _scan(cells: pd.Series) -> _Scan:
+    """Convert plain numbers in bulk, and leave only the rest to be read one by one."""
+    values, plain, marks = np.full(len(cells), np.nan), np.zeros(len(cells), bool), set()
+    if pd.api.types.infer_dtype(cells) == "string":
+        text = cells.astype("string[pyarrow]").fillna("")
+        plain = (text.str.fullmatch(_PLAIN) & ~text.str.fullmatch(_TWO_WAYS)).to_numpy(dtype=bool)
+        text = text[plain]
+        marks = {mark for mark in _NOTATIONS if text.str.contains(mark, regex=False).any()}
+        values[plain] = text.str.replace(",", ".").astype("float64[pyarrow]").to_numpy()
+    codes, distinct = pd.factorize(cells[~plain])
+    others = [(cell, readings(cell)) for cell in distinct]
+    marks |= {mark for _, options in others if len(options) == 1 for mark in options}
+    return _Scan(values, marks, np.flatnonzero(~plain), codes, others)
 
 
 def _unreadable(name: str, place: str, cell: object, options: dict[str, float]) -> PhysfeatError:

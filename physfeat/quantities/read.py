@@ -1,19 +1,152 @@
-"""Opening a file as quantities."""
+"""Opening files as quantities."""
 
-from collections.abc import Mapping
+import csv
+import gzip
+import os
+import zlib
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from itertools import islice
 from pathlib import Path
+from typing import IO
+from xml.etree.ElementTree import ParseError
+from zipfile import BadZipFile
 
 import pandas as pd
-import pint
 
-from physfeat.quantities.declare import declare
+from physfeat.errors import PhysfeatError
+from physfeat.quantities.combine import combine
+from physfeat.quantities.convert import row_namer
+from physfeat.quantities.declare import Constants, Source, Units, quantify
+from physfeat.quantities.delimited import read_delimited
+from physfeat.quantities.layout import HEAD_ROWS
 from physfeat.quantities.table import Quantities
+from physfeat.quantities.tecplot import is_tecplot, read_tecplot
+from physfeat.quantities.workbook import read_workbook
+
+File = str | os.PathLike[str]
+
+# Room for the widest table accepted, at 40 characters to a cell.
+LONGEST_LINE = 200_000
+
+_WORKBOOKS = (".xlsx", ".xlsm")
+_PARQUET = (".parquet", ".pq")
+_UNSUPPORTED = (".xls", ".xlsb", ".ods", ".zip", ".plt", ".szplt", ".h5", ".mat", ".npy", ".json")
+# What the libraries raise for a file that is cut short, or is not what its suffix says.
+_DAMAGED = (BadZipFile, EOFError, LookupError, ParseError, ValueError, csv.Error, zlib.error)
 
 
 def read(
-    path: str | Path,
-    units: Mapping[str, str | pint.Unit] | None = None,
-    constants: Mapping[str, str] | None = None,
+    path: File | Iterable[File],
+    units: Units | None = None,
+    constants: Constants | None = None,
+    *,
+    encoding: str | None = None,
+    sheet: str | int | None = None,
+    names: Sequence[str] | None = None,
+    decimal: str | None = None,
 ) -> Quantities:
-    """Open a CSV file whose headers are `name [unit]`."""
-    return declare(pd.read_csv(path), units, constants)
+    """Open delimited text, Tecplot point data, an OpenFOAM table, xlsx or Parquet.
+
+    Units come from headers such as `U [m/s]` or `U (m/s)`, from a second header row, or from
+    `units`, as in `declare`. Several paths become one table, with each file's name in the label
+    column `case` (or `file`, if `case` is taken).
+
+    `encoding` is that of a text file, UTF-8 unless given. `sheet` is the name of a worksheet, or
+    its position from 0. `names` are headers for a file that has none, or replace its own.
+    `decimal` is "." or ",", for a file whose numbers do not show which it uses.
+    """
+    if decimal not in (None, ".", ","):
+        raise PhysfeatError(f"decimal must be '.' or ',', not {decimal!r}.")
+    if isinstance(names, str):
+        raise PhysfeatError("names must be a list, with one header for each column.")
+    headers = None if names is None else [str(name).strip() for name in names]
+    paths = _paths(path)
+    tables = []
+    for each in paths:
+        with _explained(each):
+            frame, source = _cells(each, encoding or "utf-8-sig", sheet, headers, decimal)
+        try:
+            tables.append(quantify(frame, units, constants, source))
+        except PhysfeatError as error:
+            raise type(error)(f"{each}: {error}") from None
+    return tables[0] if len(tables) == 1 else combine(paths, tables)
+
+
+def _paths(given: File | Iterable[File]) -> list[Path]:
+    several = isinstance(given, Iterable) and not isinstance(given, str | pd.DataFrame)
+    paths = list(given) if several else [given]  # type: ignore[arg-type]
+    if (
+        hasattr(given, "read")
+        or not paths
+        or not all(isinstance(p, str | os.PathLike) for p in paths)
+    ):
+        raise PhysfeatError("read takes a path, or a list of paths. For a dataframe, use declare.")
+    return [Path(path).expanduser() for path in paths]  # type: ignore[arg-type]
+
+
+def _cells(
+    path: Path, encoding: str, sheet: str | int | None, names: list[str] | None, decimal: str | None
+) -> tuple[pd.DataFrame, Source]:
+    suffix = path.suffix.lower()
+    if suffix in _WORKBOOKS:
+        return read_workbook(path, sheet, names, decimal)
+    if sheet is not None:
+        raise PhysfeatError("It is not a workbook, so it has no sheets. Leave out sheet.")
+    if suffix in _PARQUET:
+        return _parquet(path, names, decimal)
+    opened = partial(_open_text, path, encoding)
+    with opened() as file:
+        head = list(islice(iter(partial(file.readline, LONGEST_LINE), ""), HEAD_ROWS))
+    if any(len(line) == LONGEST_LINE for line in head):
+        raise PhysfeatError(f"A line has over {LONGEST_LINE} characters. Save one row to a line.")
+    if any("\0" in line for line in head):
+        raise UnicodeError
+    if is_tecplot(head):
+        with opened() as file:
+            return read_tecplot(file, names)
+    return read_delimited(opened, head, names, decimal)
+
+
+def _open_text(path: Path, encoding: str) -> IO[str]:
+    if path.suffix.lower() == ".gz":
+        return gzip.open(path, "rt", encoding=encoding)
+    return path.open(encoding=encoding)
+
+
+def _parquet(
+    path: Path, names: list[str] | None, decimal: str | None
+) -> tuple[pd.DataFrame, Source]:
+    frame = pd.read_parquet(path)
+    frame = frame.reset_index(drop=not any(frame.index.names))
+    if names is not None:
+        if len(names) != frame.shape[1]:
+            raise PhysfeatError(f"It has {frame.shape[1]} columns, but names lists {len(names)}.")
+        frame = frame.set_axis(names, axis=1)
+    return frame, Source(row_namer(frame), decimal)
+
+
+@contextmanager
+def _explained(path: Path) -> Iterator[None]:
+    """Turn whatever stops a file from opening into one message that names it."""
+    try:
+        yield
+    except PhysfeatError as error:
+        raise type(error)(f"{path}: {error}") from None
+    except UnicodeError:
+        remedy = (
+            "Save it as CSV, xlsx or Parquet."
+            if path.suffix.lower() in _UNSUPPORTED
+            else "Give its encoding: 'cp1252' for most files from Windows, "
+            "or 'utf-16' for Excel's Unicode text."
+        )
+        raise PhysfeatError(
+            f"{path}: It is not text in UTF-8 or the encoding given. {remedy}"
+        ) from None
+    except OSError as error:
+        raise PhysfeatError(f"{path}: Cannot open it: {error.strerror or error}.") from None
+    except _DAMAGED as error:
+        raise PhysfeatError(
+            f"{path}: Cannot read it ({error}). Check the options, or save the file again."
+        ) from error
