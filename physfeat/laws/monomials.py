@@ -23,10 +23,12 @@ MAX_DEGREE = 30
 CAUTION = 10
 # The fewest rows on which a term's overlap with the chosen ones is estimated, to some 10%.
 PROBE_ROWS = 256
-# Entries of the half tables held at once (2 MB, to stay in cache), and the fewest rows in them.
-CHUNK_ENTRIES, CHUNK_ROWS = 250_000, 256
+# Leading terms whose estimated length is checked on all rows; bad estimates rise to the top.
+AUDITED = 8
+# Entries of the half tables held at once (4 MB, to stay in cache), and the fewest rows in them.
+CHUNK_ENTRIES, CHUNK_ROWS = 500_000, 256
 # Left halves in one matrix product: enough for BLAS, few enough to skip most repeated monomials.
-TILE = 32
+TILE = 16
 
 
 def count_monomials(features: int, degree: int) -> int:
@@ -92,8 +94,13 @@ class Monomials:
 
     def screen(self, residual: Floats, basis: Floats) -> Floats:
         products = self._sums(self._tables(self._factors), residual * self._weight)
-        novelty = self._squares * self._novel_share(basis)
-        return np.divide(products**2, novelty, out=np.zeros(self.size), where=novelty > 0)
+        squares, novel = self._probe(basis)
+        gains = products**2 / novel
+        # The probe can miss the rows that carry a heavy-tailed term, which then ranks too high.
+        leaders = np.argsort(_ratio(gains, squares))[-AUDITED:]
+        true = np.square(self.columns(leaders)).sum(axis=0)
+        trusted = squares.all() and np.allclose(squares[leaders], true, rtol=0.5, atol=0)
+        return _ratio(gains, squares if trusted else self._squares)
 
     def _factor_lists(self, indices: Indices) -> Indices:
         left = np.searchsorted(self._offsets, indices, side="right") - 1
@@ -104,22 +111,20 @@ class Monomials:
     def _squares(self) -> Floats:
         return self._sums(self._tables(self._factors**2), self._weight**2)
 
-    def _novel_share(self, basis: Floats) -> Floats:
-        """The share of each term's squared length that lies outside the basis."""
-        # Sampling by leverage keeps the few rows that carry a heavy-tailed column.
+    def _probe(self, basis: Floats) -> tuple[Floats, Floats]:
+        """Each term's squared length and the share of it outside the basis, from sampled rows."""
+        # Sampling by leverage keeps the rows that tell the basis vectors apart.
+        leverage = np.einsum("ij,ij->i", basis, basis) / basis.shape[1]
         count = PROBE_ROWS + 4 * basis.shape[1]
-        leverage = np.einsum("ij,ij->i", basis, basis)
-        chance = np.minimum(count * (leverage / basis.shape[1] + 1 / len(basis)) / 2, 1)
+        chance = np.minimum(count * (leverage + 1 / len(basis)) / 2, 1)
         probe = np.flatnonzero(np.diff(np.floor(np.cumsum(chance)), prepend=0))
         stretch = 1 / np.sqrt(chance[probe])
         factors, weight = self._factors.take(probe, axis=1), self._weight[probe] * stretch
         squares = self._sums(self._tables(factors**2), weight**2)
-        tables = list(self._tables(factors))
-        inside = np.zeros(self.size)
+        tables, inside = list(self._tables(factors)), np.zeros(self.size)
         for direction in np.linalg.qr(basis[probe] * stretch[:, None]).Q.T:
             inside += self._sums(tables, direction * weight) ** 2
-        np.divide(inside, squares, out=inside, where=squares > 0)
-        return np.maximum(1 - inside, RESOLUTION)
+        return squares, np.maximum(1 - _ratio(inside, squares), RESOLUTION)
 
     def _sums(self, tables: Iterable[tuple[slice, Floats, Floats]], vector: Floats) -> Floats:
         """The product of every monomial with `vector`."""
@@ -147,6 +152,10 @@ class Monomials:
             rows = slice(at, at + step)
             left = _table(factors[::-1, rows], self._left.shape[1])[::-1]
             yield rows, left, _table(factors[:, rows], self._right.shape[1])
+
+
+def _ratio(top: Floats, bottom: Floats) -> Floats:
+    return np.divide(top, bottom, out=np.zeros_like(top), where=bottom > 0)
 
 
 def _halves(features: int, degree: int) -> Indices:
