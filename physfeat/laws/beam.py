@@ -5,8 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from physfeat.errors import PhysfeatError
+
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
+Terms = tuple[int, ...]
 
 # A relative residual this small is rounding: some twenty units in the last place.
 ROUNDING = 4e-15
@@ -18,13 +21,15 @@ DEPENDENT = 1e-11
 RESOLUTION = 1e-14
 # Scores closer than this, in nats, are a tie, which the earlier terms win.
 TIE = 1e-4
+# Rows factored at once. A block that stays in cache halves the time of a tall QR.
+QR_ROWS = 2048
 
 
 @dataclass(frozen=True, eq=False)
 class Subset:
     """A least-squares fit on some terms of a library."""
 
-    indices: tuple[int, ...]
+    indices: Terms
     """The terms, in increasing order."""
     coefficients: Floats
     rss: float
@@ -82,21 +87,22 @@ class Beam:
         self._forced, self._evidence, self._width = forced, evidence, width
         table, self._lengths = unit_columns(np.vstack([matrix.T, target]).T)
         if len(table) > 2 * table.shape[1]:
-            table = np.linalg.qr(table, mode="r")  # the same geometry in fewer rows
+            table = _compress(table)
         self._columns, self._target = np.ascontiguousarray(table[:, :-1].T), table[:, -1]
         self._squares = np.einsum("ij,ij->i", self._columns, self._columns)
         # A cost acts on the ranking as a factor on the residual sum of squares.
         self._factors = np.exp(np.minimum(2 * costs / evidence, 300))
 
-    def front(self, max_terms: int, patience: int | None, known: list[Subset]) -> list[Subset]:
+    def front(self, max_terms: int, patience: int | None, known: list[Terms]) -> list[Subset]:
         """The best subset of each size. None is worse than the `known` one of that size."""
         position = {term: at for at, term in enumerate(self._terms.tolist())}
-        seeds = {len(s.indices): [position[term] for term in s.indices] for s in known}
+        seeds = {len(terms): [position[term] for term in terms] for terms in known}
         levels = [self._fit(np.arange(self._forced)[None])]
+        if not len(levels[0].score):
+            raise PhysfeatError("The forced terms are not finite and independent. Force fewer.")
         for size in range(self._forced + 1, min(max_terms, *self._columns.shape) + 1):
-            best = int(np.argmin([level.score[0] for level in levels]))
-            waited = patience is not None and len(levels) - best > patience
-            if levels[-1].exact[0] or (waited and size not in seeds):
+            finished = len(levels) > _end(levels, patience) and size > max(seeds, default=0)
+            if finished or levels[-1].exact[0]:
                 break
             members = self._additions(levels[-1])
             if size in seeds:
@@ -106,8 +112,7 @@ class Beam:
                 break
             levels.append(self._swap(fits))
             self._prune(levels)
-        ends = next((at for at, level in enumerate(levels) if level.exact[0]), len(levels))
-        return [self._subset(level) for level in levels[: ends + 1]]
+        return [self._subset(level) for level in levels[: _end(levels, patience) + 1]]
 
     def _fit(self, members: Indices) -> _Fits:
         """Fit the distinct, independent subsets among the rows of `members`, and keep the best."""
@@ -200,6 +205,20 @@ class Beam:
             score=float(fits.score[0]),
             exact=bool(fits.exact[0]),
         )
+
+
+def _end(levels: list[_Fits], patience: int | None) -> int:
+    """The last level worth having: the first exact one, or `patience` past the best."""
+    ends = [at for at, level in enumerate(levels) if level.exact[0]]
+    if patience is not None:
+        ends.append(int(np.argmin([level.score[0] for level in levels])) + patience)
+    return min(ends, default=len(levels))
+
+
+def _compress(table: Floats) -> Floats:
+    """The triangular factor: columns with the same lengths and angles, in fewer rows."""
+    blocks = np.array_split(table, max(len(table) // QR_ROWS, 1))
+    return np.linalg.qr(np.vstack([np.linalg.qr(block, mode="r") for block in blocks]), mode="r")
 
 
 def _smallest(table: Floats, count: int) -> tuple[Indices, Indices]:

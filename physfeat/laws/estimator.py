@@ -11,7 +11,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from physfeat.errors import PhysfeatError
-from physfeat.laws.beam import Floats, Indices, unit_columns
+from physfeat.laws.beam import Floats, Indices, Terms, unit_columns
 from physfeat.laws.monomials import Monomials, count_monomials, evaluate
 from physfeat.laws.selector import Subset, select
 
@@ -19,8 +19,6 @@ from physfeat.laws.selector import Subset, select
 DRAFT_ROWS = 1500
 # Sizes tried past the best one: correlated terms may pay off only together.
 PATIENCE = 4
-# Subsets kept at each size.
-WIDTH = 8
 
 
 class SparsePolynomial(RegressorMixin, BaseEstimator):  # type: ignore[misc]
@@ -101,7 +99,7 @@ class SparsePolynomial(RegressorMixin, BaseEstimator):  # type: ignore[misc]
 
     def _search(self, x: Floats, target: Floats, root: Floats) -> tuple[Monomials, list[Subset]]:
         """The library on all rows, and its front."""
-        start: tuple[int, ...] = ()
+        start: Terms = ()
         stride = len(x) // DRAFT_ROWS
         for rows in [slice(None, None, stride), slice(None)] if stride > 1 else [slice(None)]:
             library = Monomials(x[rows], self.degree, root[rows])
@@ -111,7 +109,6 @@ class SparsePolynomial(RegressorMixin, BaseEstimator):  # type: ignore[misc]
                 max_terms=min(self.max_terms, len(x) - 1),  # as many terms as rows fit anything
                 forced=[0],
                 start=start,
-                width=WIDTH,
                 patience=PATIENCE,
             )
             start = _pick(front, len(x[rows])).indices

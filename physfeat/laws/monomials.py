@@ -97,7 +97,7 @@ class Monomials:
         squares, novel = self._probe(basis)
         gains = products**2 / novel
         # The probe can miss the rows that carry a heavy-tailed term, which then ranks too high.
-        leaders = np.argsort(_ratio(gains, squares))[-AUDITED:]
+        leaders = np.argpartition(_ratio(gains, squares), -min(AUDITED, self.size))[-AUDITED:]
         true = np.square(self.columns(leaders)).sum(axis=0)
         trusted = squares.all() and np.allclose(squares[leaders], true, rtol=0.5, atol=0)
         return _ratio(gains, squares if trusted else self._squares)
@@ -114,7 +114,7 @@ class Monomials:
     def _probe(self, basis: Floats) -> tuple[Floats, Floats]:
         """Each term's squared length and the share of it outside the basis, from sampled rows."""
         # Sampling by leverage keeps the rows that tell the basis vectors apart.
-        leverage = np.einsum("ij,ij->i", basis, basis) / basis.shape[1]
+        leverage = np.einsum("ij,ij->i", basis, basis) / max(basis.shape[1], 1)
         count = PROBE_ROWS + 4 * basis.shape[1]
         chance = np.minimum(count * (leverage + 1 / len(basis)) / 2, 1)
         probe = np.flatnonzero(np.diff(np.floor(np.cumsum(chance)), prepend=0))

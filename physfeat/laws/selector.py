@@ -11,7 +11,8 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import ArrayLike
 
-from physfeat.laws.beam import Beam, Floats, Indices, Subset, unit_columns
+from physfeat.errors import PhysfeatError
+from physfeat.laws.beam import Beam, Floats, Indices, Subset, Terms, unit_columns
 
 __all__ = ["DenseLibrary", "Library", "Subset", "select"]
 
@@ -89,9 +90,11 @@ def select(
         patience: Stop this many sizes past the best score. The default is to go on to `max_terms`.
     """
     values = np.asarray(target, dtype=float)
+    if not np.isfinite(values).all():
+        raise PhysfeatError("The target has values that are not finite. Leave those rows out.")
     fixed = np.asarray(forced, dtype=np.intp)
 
-    def search(pool: Indices, known: list[Subset]) -> list[Subset]:
+    def search(pool: Indices, known: list[Terms]) -> list[Subset]:
         terms = np.concatenate([fixed, np.setdiff1d(pool, fixed)])
         beam = Beam(
             terms,
@@ -107,14 +110,15 @@ def select(
     if library.size * len(values) <= WHOLE_ENTRIES:
         return search(np.arange(library.size), [])
 
-    front = search(np.asarray(start, dtype=np.intp), [])
+    front = search(np.asarray(start, dtype=np.intp), [tuple({*forced, *start})])
     while True:
         best = min(front, key=lambda subset: subset.score)
         if best.exact:
             return front
-        kept = np.array([term for subset in front for term in subset.indices], dtype=np.intp)
+        known = [subset.indices for subset in front]
+        kept = np.array([term for terms in known for term in terms], dtype=np.intp)
         recruits = _recruits(library, values, front[-1] if patience is None else best, kept)
-        previous, front = front, search(np.concatenate([kept, recruits]), front)
+        previous, front = front, search(np.concatenate([kept, recruits]), known)
         if _progress(front, patience) >= _progress(previous, patience):
             return front
 
