@@ -72,9 +72,9 @@ CATALOGUE = (
     *_forms(None, TARGET, "thrust rho^-1 omega^-2 L^-4"),  # a rotor's thrust,
     *_forms(None, TARGET, "torque rho^-1 omega^-2 L^-5"),  # torque
     *_forms(None, TARGET, "power rho^-1 omega^-3 L^-5"),  # and power
-    *_forms(None, TARGET, "drag rho^-1 U^-2 L^-2", "thrust rho^-1 U^-2 L^-2"),  # C_D, C_L
+    *_forms(None, TARGET, "drag rho^-1 U^-2 L^-2"),  # C_D, C_L
     *_forms(None, TARGET, "dpdx rho^-1 U^-2 L"),  # the friction factor
-    *_forms(None, TARGET, "tau_w rho^-1 U^-2", "tau rho^-1 U^-2"),  # C_f
+    *_forms(None, TARGET, "tau_w rho^-1 U^-2"),  # C_f
     *_forms(None, TARGET, "dudy tau_w^-1 mu"),  # the viscous share of the stress
     *_forms(None, TARGET, "U dpdx^-1 L^-2 mu"),  # one over the Poiseuille number
     *_forms("Eu", EITHER, "dp rho^-1 U^-2"),

@@ -44,7 +44,8 @@ class Group:
 
     A sympy monomial, such as `y * sqrt(dudy / nu)`, may stand in place of the mapping.
     `sums` defines the factors that are not columns, as in `{"dT": {"T_w": 1, "T_inf": -1}}`.
-    Factors listed in `absolute` enter by their magnitude. Groups multiply, divide and take
+    Factors listed in `absolute` enter by their magnitude, also in any product with this group.
+    Groups multiply, divide and take
     rational powers among themselves, and stand for `expr` in any sympy expression.
     """
 
@@ -107,7 +108,9 @@ class Group:
 
     def values(self, table: Table) -> NDArray[np.float64]:
         """The group on each row of a table of SI values. A root of a negative factor is NaN."""
-        result = np.ones(len(table[next(iter(table))]))
+        result = np.ones(
+            len(table if isinstance(table, pd.DataFrame) else next(iter(table.values())))
+        )
         with np.errstate(all="ignore"):
             for name, exponent in self.exponents.items():
                 terms = self.sums.get(name, {name: 1})
@@ -156,7 +159,7 @@ class Group:
         return hash(frozenset(self.exponents.items()))
 
     def __repr__(self) -> str:
-        return f"{printable(self.name)} = {self.text}" if self.has_own_name else self.text
+        return f"{printable(self.name or '')} = {self.text}" if self.has_own_name else self.text
 
     def _repr_latex_(self) -> str:
         return (

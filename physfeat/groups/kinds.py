@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from enum import Enum
+from enum import IntEnum
 from functools import lru_cache
 
 import pint
@@ -15,7 +15,7 @@ from physfeat.groups.labels import GREEK
 BASES = ("mass", "length", "time", "temperature", "current")
 
 
-class Fit(Enum):
+class Fit(IntEnum):
     """How well a column fills a role for which it has the dimension."""
 
     NAMED = 0  # its name says so
@@ -69,7 +69,6 @@ KINDS = {
     "D_m": Kind(_DIFFUSIVITY, r"d(_?(ab|m))?|(mass_)?diffusivity|diffusion_coefficient"),
     "sigma": Kind((1, 0, -2), rf"(sigma|gamma|surface_tension){_AT}"),
     "tau_w": Kind(_STRESS, r"tau_?(w|wall|0)|wall_?shear(_?stress)?"),
-    "tau": Kind(_STRESS, r"tau|shear_?stress"),
     "dp": Kind(_STRESS, r"(d|delta)_?p|pressure_(drop|difference|loss)|p_?\w*_?-_?p\w*"),
     "dpdx": Kind((1, -2, -2), r"dp_?/?_?d[xzl]|g|pressure_gradient"),
     "drag": Kind(_FORCE, r"f|f_?[dl]|(drag|lift)(_force)?|force"),
@@ -93,15 +92,24 @@ _WALL_OR_LOCAL = ("rho", "mu", "nu")
 Roles = dict[str, dict[str, Fit]]
 
 
-def roles(names: Collection[str], units: Mapping[str, pint.Unit], swept: Collection[str]) -> Roles:
-    """For each kind, the columns among `names` that could be it.
+def roles(
+    names: Collection[str],
+    units: Mapping[str, pint.Unit],
+    swept: Collection[str],
+    target: str | None,
+) -> Roles:
+    """For each kind, the columns among `names` that could be it. The target could be any
+    kind of its dimension: it scales alike whatever it is called.
 
     `rho_w` and `rho_local` split `rho`, and so on: a property is local if it varies within a
     case, or if the table also has its value at the wall.
     """
     found: Roles = {}
     for name in names:
-        for kind, fit in _fits(name, units[name].dimensionality).items():
+        fits = _fits(name, units[name].dimensionality)
+        if name == target:
+            fits = dict.fromkeys(_fits("", units[name].dimensionality), Fit.GUESSED) | fits
+        for kind, fit in fits.items():
             found.setdefault(kind, {})[name] = fit
     at_wall = {name for name in units if re.search(r"(w|wall)$", _spelling(name))}
     for kind in _WALL_OR_LOCAL:

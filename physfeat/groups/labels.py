@@ -45,15 +45,16 @@ def label(name: str) -> str:
     sides = [_NAME.fullmatch(side) for side in name.split("/")]
     if len(sides) > 2 or not all(sides):
         return _verbatim(name)
-    return "/".join(_scripted(*side.groups(), len(sides) == 2) for side in sides if side)
+    return "/".join(_scripted(side, len(sides) == 2) for side in sides if side)
 
 
-def _scripted(stem: str, tail: str, mark: str, in_ratio: bool) -> str:
+def _scripted(parts: re.Match[str], in_ratio: bool) -> str:
+    stem, tail, mark = parts.groups()
     subscripts = tail.split("_")[1:]
     if numbered := re.fullmatch(r"([^\W\d]+)([0-9]+)", stem):
         stem, subscripts = numbered[1], [numbered[2], *subscripts]
     is_differential = in_ratio and re.fullmatch("d[A-Za-z]", stem)
-    result = stem if is_differential else _word(stem)
+    result: str = stem if is_differential else _word(stem)
     if subscripts:
         result += "_{" + ",".join(map(_word, subscripts)) + "}"
     return result + ("^{" + mark.replace("'", r"\prime") + "}" if mark else "")

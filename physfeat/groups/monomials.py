@@ -19,7 +19,8 @@ def factors_of(
     """The exponents, the sums and the factors under `Abs` of a sympy monomial."""
     exponents: dict[str, Any] = {}
     sums: dict[str, dict[str, int]] = {}
-    absolute, plain = set(), set()
+    absolute: set[str] = set()
+    plain: set[str] = set()
 
     def refuse(part: Any) -> PhysfeatError:
         return PhysfeatError(
@@ -87,8 +88,10 @@ def _fraction(
     (whole, _), *roots = radicals(exponents)
     top, bottom = sides(whole)
     for inner, outer in roots:
-        is_lone = len(inner) == 1 and abs(outer) != HALF
-        shown = power(*inner, abs(outer)) if is_lone else root(ratio(*sides(inner)), abs(outer))  # type: ignore[call-arg]
+        if len(inner) == 1 and abs(outer) != HALF:
+            shown = power(next(iter(inner)), abs(outer))
+        else:
+            shown = root(ratio(*sides(inner)), abs(outer))
         (top if outer > 0 else bottom).append(shown)
     return ratio(top, bottom)
 

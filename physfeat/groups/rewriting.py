@@ -4,10 +4,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
 from math import gcd
 
-import pint
-
 from physfeat.groups.group import Group
-from physfeat.groups.naming import Match, matches
+from physfeat.groups.naming import Match, Namer
 from physfeat.groups.scaling import Scaling
 from physfeat.groups.span import Ray, Span, ray
 
@@ -33,25 +31,23 @@ def _cost(numerator: int, denominator: int) -> float:
 class Rewriter:
     """The forms of one answer. Its columns are sorted, so no choice depends on their order."""
 
-    def __init__(
-        self,
-        scaling: Scaling,
-        units: Mapping[str, pint.Unit],
-        swept: frozenset[str],
-        signed: frozenset[str],
-    ) -> None:
+    def __init__(self, scaling: Scaling, namer: Namer, signed: frozenset[str]) -> None:
         parts = (scaling.scale, *scaling.groups)
         used = {name for part in parts for name in part.exponents}
-        self.scaling, self.swept, self.signed = scaling, swept & used, signed & used
-        self.names = [scaling.target, *sorted(used, key=lambda n: (n not in swept, n))]
+        self.scaling, self.swept, self.signed = (
+            scaling,
+            used.intersection(namer.swept),
+            signed & used,
+        )
+        self.names = [scaling.target, *sorted(used, key=lambda n: (n not in self.swept, n))]
         self.sums = {name: terms for part in parts for name, terms in part.sums.items()}
         self.magnitudes = frozenset().union(*(part.absolute for part in parts)) - signed
         self.span = Span().plus(self._ray(group.exponents) for group in scaling.groups)
         self.whole = self.span.plus([self._ray(scaling.reduced.exponents)])
         self.matches: dict[Ray, list[Match]] = {}
-        for match in matches(self.whole, self.names, units, scaling.target, swept):
+        for match in namer.matches(self.whole, self.names, scaling.target):
             self.matches.setdefault(match.ray, []).append(match)
-        self.rays = sorted({*self.whole.sparse, *self.matches})
+        self.rays = sorted({*self.whole.sparse, *self.matches}, reverse=True)
         # The columns of the leading number are the reference quantities: D, rather than ks.
         numbers = [match for r, found in self.matches.items() if not r[0] for match in found]
         leading = min(numbers, key=lambda match: match.rank, default=None)
@@ -64,7 +60,7 @@ class Rewriter:
         has_sign = self.signed - given.absolute
         is_real = all(given.exponents.get(name, 1).denominator == 1 for name in has_sign)
         sign = self._odd(given.exponents, has_sign)
-        for _, vector in sorted((self._scale_rank(r), r) for r in self.rays if r[0]):
+        for vector in sorted((r for r in self.rays if r[0]), key=self._scale_rank):
             exponents = self._exponents(vector, -vector[0])
             if vector in self.matches:
                 written = min(self.matches[vector], key=lambda match: match.rank).exponents
