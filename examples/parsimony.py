@@ -33,7 +33,7 @@ SHELLS = np.linspace(0, 5, 21)
 def make_models(epochs):
     networks = {
         "network " + "-".join(map(str, layers)): MLPRegressor(
-            layers,
+            hidden_layer_sizes=layers,
             alpha=0,
             batch_size=32,
             max_iter=epochs,

@@ -132,7 +132,7 @@ class Beam:
         score = misfit + self._costs[members].sum(axis=1)
         keep = np.argsort(np.round(score / TIE), kind="stable")[: self._width]
         parts = (members, q, inverse, coefficients, residual, rss, score, exact)
-        return _Fits(*(part[keep] for part in parts))  # type: ignore[arg-type]
+        return _Fits(*(part[keep] for part in parts))
 
     def _project(self, q: Floats, residual: Floats) -> tuple[Floats, Floats, Floats]:
         """Every column's coordinates in q, squared length outside q, and product with residual."""
@@ -218,7 +218,8 @@ def _end(levels: list[_Fits], patience: int | None) -> int:
 def _compress(table: Floats) -> Floats:
     """The triangular factor: columns with the same lengths and angles, in fewer rows."""
     blocks = np.array_split(table, max(len(table) // QR_ROWS, 1))
-    return np.linalg.qr(np.vstack([np.linalg.qr(block, mode="r") for block in blocks]), mode="r")
+    stacked = np.vstack([np.linalg.qr(block, mode="r") for block in blocks])
+    return np.asarray(np.linalg.qr(stacked, mode="r"))
 
 
 def _smallest(table: Floats, count: int) -> tuple[Indices, Indices]:

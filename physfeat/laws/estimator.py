@@ -148,7 +148,7 @@ def _distinct_rows(x: Floats, target: Floats, weight: Floats) -> tuple[Floats, F
     if np.diff(target[rows]).all():
         return x[rows], target[rows], weight[rows]
     table, copies = np.unique(np.column_stack([target, x])[rows], axis=0, return_inverse=True)
-    return table[:, 1:], table[:, 0], np.bincount(copies.ravel(), weight[rows])
+    return table[:, 1:], table[:, 0], np.bincount(copies.ravel(), weight[rows]).astype(float)
 
 
 def _pick(front: list[Subset], rows: int) -> Subset:
