@@ -58,12 +58,15 @@ class Namer:
                 filled = dict(zip(kinds, columns, strict=True))
                 fits = [able[kind][column] for kind, column in filled.items()]
                 guesses, unsure = fits[responds:].count(Fit.GUESSED), Fit.GUESSED in fits
+                # Among equals, a diameter goes before another length, and mu before mu_w.
+                is_diameter = able.get("D", {}).get(filled.get("L", "")) is Fit.NAMED
+                letters = sum(map(len, columns))
                 yield Match(
                     {filled[kind]: power for kind, power in form.factors},
                     ray(vector),
                     None if unsure else self._name(form.name, filled, able.get("x", {})),
                     guesses,
-                    (guesses, unsure, order, fits.count(Fit.ANY)),
+                    (guesses, unsure, order, fits.count(Fit.ANY), not is_diameter, letters),
                 )
 
     def _name(

@@ -81,12 +81,16 @@ def split_power_law(
         return scaling, ()
     options: list[tuple[float, Split]] = [(cost(used.values()), (scaling, ()))]
     options.append(_split(scaling, namer, sorted(used)))
-    if any(exponent.denominator > 1 for exponent in used.values()):
+
+    def is_familiar(split: Split) -> bool:
+        return bool(split[1]) and all(map(namer.sure_name, split[0].groups))
+
+    if any(e.denominator > 1 for e in used.values()) and not is_familiar(options[-1][1]):
         # One input may have cancelled, as the length does in Nu = C Ra^(1/3).
         for name in sorted((units.keys() & scaling.inputs) - {*used, *signed, scaling.target}):
             if not units[name].dimensionless:
                 length, split = _split(scaling, namer, sorted([*used, name]))
-                if all(map(namer.sure_name, split[0].groups)):
+                if is_familiar(split):
                     options.append((length + CANCELLED_COST, split))
     return min(options, key=lambda option: option[0])[1]
 

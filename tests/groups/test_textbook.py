@@ -99,7 +99,13 @@ KNOWN = [
     (PROPELLER, "V RPM", "Pi_0 Pi_1 Pi_2"),
     (S("drag", "rho U^2 D^2", RE, "U c^-1"), "", "Pi_0 Re Ma"),
     (FORCED, "", "Nu Re Pr"),
-    (S("h", "k D^-1", RE, PR, "L D^-1"), "", None),
+    (S("h", "k D^-1", RE, PR, "L D^-1"), "", "Nu Re Pr Pi_1"),
+    (S("h", "k d^-1", "rho U d mu^-1", PR, "L d^-1"), "", "Nu Re Pr Pi_1"),
+    (
+        S("u", "nu^1/2 dudy_w^1/2", "y dudy_w^1/2 nu^-1/2", "U_b nu^-1/2 dudy_w^-1/2"),
+        "y",
+        "u+ y+ U_b+",
+    ),
     (S("h", "k x^-1", "U x nu^-1", "nu alpha^-1"), "", "Nu_x Re_x Pr"),
     (S("h", "k L^-1", RA, "nu alpha^-1"), "", "Nu Ra Pr"),
     (S("H", "d", "rho U d mu^-1", "rho U^2 d sigma^-1"), "", "Pi_0 Re We"),
@@ -116,13 +122,18 @@ def test_every_form_of_a_known_answer_is_rewritten_as_the_textbook_has_it(answer
         units = dict(rng.sample(list(INCOMPRESSIBLE.items()), len(INCOMPRESSIBLE)))
         found = textbook(disguised(answer, rng), units, swept=swept.split())
         assert (found.scale, found.groups) == (answer.scale, answer.groups)
-        assert names is None or [name for name, _ in written(found)] == names.split()
+        assert [name for name, _ in written(found)] == names.split()
 
 
 def test_wall_units_print_in_textbook_order():
     assert repr(textbook(S("u", "nu y^-1", "nu y^-2 dudy_w^-1"), UNITS)) == (
         "u+ = F(y+), with u+ = u/sqrt(nu*dudy_w), y+ = y*sqrt(dudy_w/nu)"
     )
+
+
+def test_a_number_takes_the_bulk_property_before_the_wall_one():
+    answer = S("h", "k D^-1", RE, PR, "mu_w mu^-1")
+    assert textbook(disguised(answer, random.Random(0)), UNITS).groups == answer.groups
 
 
 def test_properties_are_local_when_the_table_also_has_their_wall_values():
