@@ -1,0 +1,117 @@
+"""Rounding a fitted network's exponents, all together, to small rationals."""
+
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+from itertools import combinations
+from math import log
+
+import numpy as np
+
+from physfeat.discovery.critic import Fit
+from physfeat.discovery.rows import Array
+from physfeat.discovery.space import FACTOR_COST, Candidate, Space
+from physfeat.groups.exact import Vector, echelon
+
+# The denominators on offer: those of theory, then the decimals of fitted correlations.
+DENOMINATORS = np.array([1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 12, 20, 50, 100])
+# Always on offer, for the exponents that the data leave open.
+PLAIN = np.array([0.0, 1.0, -1.0, 2.0, -2.0])
+# Partial roundings carried along, and the nats by which one may trail the best.
+BEAM, TRAIL = 40, 14.0
+# Misfit grows slowly past this many variances, as a spline's own bias can move an exponent.
+TAILS = 16.0
+# A spread below this is round-off: units fix that exponent.
+FIXED = 1e-9
+# How many echelon forms are rounded, and how many roundings of each go on.
+FORMS, KEPT = 2, 3
+
+
+def uncertainty(fit: Fit, trust: float) -> Array:
+    """Changes of the exponents whose squares sum to their covariance, with the data's say scaled."""
+    information = fit.information[0].cpu().numpy()
+    values, axes = np.linalg.eigh(np.nan_to_num(information))
+    root = (axes / np.sqrt(1 + trust * values.clip(0))).T
+    changes: Array = np.tensordot(root, fit.tangents[0].cpu().numpy(), 1)
+    return changes
+
+
+def pivot_choices(groups: Array, changes: Array, fixed: Sequence[int] = ()) -> list[list[int]]:
+    """Sets of inputs on which the groups can be normalised, the surest first."""
+    size = np.linalg.norm(groups, axis=1, keepdims=True)
+    doubt = np.sqrt(np.square(changes / size).sum((0, 1)))
+    sure = groups / size / (doubt + 0.03)
+    strongest = np.argsort(-np.abs(sure).round(6), axis=1, kind="stable")[:, :4].ravel().tolist()
+    free = sorted(set(strongest) - set(fixed))
+    choices = [[*fixed, *c] for c in combinations(free, len(groups) - len(fixed))]
+    volume = [round(abs(np.linalg.det(sure[:, c])), 6) for c in choices]
+    return [c for c, v in sorted(zip(choices, volume, strict=True), key=lambda cv: -cv[1]) if v]
+
+
+def normalise(exponents: Array, changes: Array, pivots: list[int], form: Array) -> tuple[Array, Array]:
+    """The same answer, and its changes, rewritten so that the pivots' exponents are `form`."""
+    inverse = np.linalg.inv(exponents[1:, pivots])
+    mix = np.eye(len(exponents))
+    mix[0, 1:] = (form[0] - exponents[0, pivots]) @ inverse
+    mix[1:, 1:] = form[1:] @ inverse
+    mixed = mix @ changes
+    return mix @ exponents, mixed - mixed[:, :, pivots] @ inverse @ exponents[1:]
+
+
+def roundings(fit: Fit, space: Space, trust: float) -> Iterator[Candidate]:
+    """Exact candidates near a fit, each verified to have the right dimensions."""
+    exponents, changes = fit.network.exponents[0].cpu().numpy(), uncertainty(fit, trust)
+    count, pinned = len(exponents) - 1, 1 + len(space.kept)
+    moving = [0] * (space.pinned_scale is None) + [*range(pinned, 1 + count)]
+    for pivots in pivot_choices(exponents[1:], changes[:, 1:], echelon(space.kept)[1])[:FORMS]:
+        mean, spread = normalise(exponents, changes, pivots, np.eye(1 + count, count, -1))
+        shape = mean[moving].shape
+        spread = spread[:, moving].reshape(len(spread), mean[moving].size)
+        for rounded in _beam(mean[moving].ravel(), spread, FACTOR_COST + log(shape[1])):
+            rows = [_exact(row) for row in rounded.reshape(shape)]
+            scale = rows.pop(0) if space.pinned_scale is None else space.pinned_scale
+            candidate = Candidate(scale, (*space.kept, *rows))
+            if space.allows(candidate):
+                yield candidate
+
+
+def _exact(row: Array) -> Vector:
+    zero = Fraction(0)
+    return tuple(Fraction(e).limit_denominator(3600) if abs(e) > 1e-6 else zero for e in row.tolist())
+
+
+def _beam(mean: Array, spread: Array, factor_cost: float) -> Array:
+    """Snap the most certain exponent first, and condition the others on it."""
+    beam, cost = mean[None], np.zeros(1)
+    unset = np.ones(len(mean), dtype=bool)
+    while True:
+        deviation = np.sqrt(np.square(spread).sum(0))
+        settled = unset & (deviation < FIXED)
+        size = np.abs(beam[:, settled])
+        cost = cost + ((size > 1e-6) * (factor_cost + np.log(size.clip(1)))).sum(1)
+        unset &= ~settled
+        if not unset.any():
+            return beam[cost.argsort(kind="stable")[:KEPT]]
+        # Rounded, so that round-off does not choose among exponents that units tie together.
+        at = np.where(unset, deviation.astype(np.float32), np.inf).argmin()
+        unset[at] = False
+        values, price = _offers(beam[:, at])
+        shift = (values - beam[:, at, None]) / deviation[at]
+        total = cost[:, None] + price + factor_cost * (values != 0)
+        total += (TAILS + 1) / 2 * np.log1p(shift**2 / TAILS)
+        best = np.flatnonzero(total <= total.min() + TRAIL)
+        best = best[total.ravel()[best].argsort(kind="stable")[:BEAM]]
+        member, offer = np.divmod(best, values.shape[1])
+        axis = spread[:, at] / deviation[at]
+        response = axis @ spread
+        beam, cost = beam[member] + shift[member, offer, None] * response, total[member, offer]
+        spread = spread - np.outer(axis, response)
+
+
+def _offers(means: Array) -> tuple[Array, Array]:
+    """The rationals next to each mean, and the nats that each takes; infinite for a repeat."""
+    below = np.floor(means.clip(-1e6, 1e6)[:, None] * DENOMINATORS).astype(int)
+    top, bottom = np.hstack([below, below + 1]), np.tile(DENOMINATORS, 2)
+    repeat = (np.gcd(top, bottom) > 1) | ((bottom == 1) & (np.abs(top) <= PLAIN.max()))
+    price = np.where(repeat, np.inf, 2 * np.log(np.maximum(np.abs(top), bottom)))
+    plain = np.broadcast_to(PLAIN, (len(means), len(PLAIN)))
+    return np.hstack([plain, top / bottom]), np.hstack([2 * np.log(np.abs(plain).clip(1)), price])

@@ -1,0 +1,122 @@
+"""The sampled rows as tensors, and the way in which a target's errors are measured."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from physfeat.discovery.rows import Array, Rows, is_zero
+
+# A zero input stands in the logarithm as this share of the column's smallest other value.
+NEAR_ZERO = 0.05
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Rows for the critics. A prediction `p` has the error `(target - p) / size`, to first order.
+
+    A target of one sign is modelled as `scale * exp(F)`, and any other as `scale * sinh(F)`.
+    Both are linear in `F` about `anchor`: the target itself, or a first fit to it.
+    """
+
+    logs: Tensor  # inputs x rows: log|input|, centred
+    negative: Tensor  # inputs x rows: 1 where the input is negative
+    target: Tensor  # divided by `unit`
+    anchor: Tensor
+    size: Tensor
+    weight: Tensor
+    case: Tensor | None
+    crosses_zero: bool
+    unit: Tensor  # for each row: a typical size of the target, with the sign that inputs explain
+    odd: tuple[bool, ...]  # the inputs whose signs multiply to the sign of `unit`
+    linear: float = 1.0  # how far sinh stays linear, in medians of |target / scale|
+
+    @classmethod
+    def of(cls, rows: Rows, device: str) -> Self:
+        """Errors start as relative ones, with a floor near the zeros of a signed target."""
+        values = np.array(list(rows.inputs.values()))
+        logs = np.array([_log(column) for column in values])
+        logs -= logs.mean(axis=1, keepdims=True)
+        negative = values < 0
+        odd, sign = _sign_rule(negative, rows.target)
+        level = _log(rows.target)
+        unit = sign * np.exp(level.mean())
+        target = rows.target / unit
+        crosses_zero = bool((target < 0).any() or is_zero(target).any())
+        size = np.hypot(target, crosses_zero * _envelope(logs, level - level.mean()))
+        arrays = (logs, negative, target, target, size, rows.weight)
+        has_cases = rows.case is not None and rows.case.max() > 0
+        return cls(
+            *(torch.tensor(a, dtype=torch.float64, device=device) for a in arrays),  # type: ignore[arg-type]
+            case=torch.tensor(rows.case, device=device) if has_cases else None,
+            crosses_zero=crosses_zero,
+            unit=torch.tensor(unit, device=device),
+            odd=odd,
+        )
+
+    def __len__(self) -> int:
+        return len(self.target)
+
+    def head(self, count: int) -> Self:
+        """The first rows."""
+        cut = {name: v[..., :count] for name, v in vars(self).items() if isinstance(v, Tensor)}
+        return replace(self, **cut)  # type: ignore[arg-type]
+
+    def signs(self, odd: Tensor) -> Tensor:
+        """The sign, by row, of products in which the marked inputs have odd exponents."""
+        return 1 - 2 * ((odd @ self.negative) % 2)
+
+    def scale(self, log_scale: Tensor, odd: Tensor) -> Tensor:
+        """The value of each scale by row, sized so that the reduced target is of order one."""
+        if not self.crosses_zero:
+            return log_scale.exp()
+        nonzero = self.anchor != 0
+        level = (self.anchor.abs().log() - log_scale)[..., nonzero].median(-1, keepdim=True).values
+        return (log_scale + level).exp() * self.linear * self.signs(odd)
+
+    def reduce(self, scale: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """The `F` that gives `anchor`, and the error per unit of `F` and of `log(scale)`."""
+        by_scale = (self.anchor / self.size).expand_as(scale)
+        ratio = self.anchor / scale
+        if self.crosses_zero:
+            return ratio.asinh(), (1 + ratio**2).sqrt() * scale / self.size, by_scale
+        return ratio.log(), by_scale, by_scale
+
+    def restore(self, scale: Tensor, curve: Tensor) -> Tensor:
+        """The target that a scale and a value of `F` predict."""
+        curve = curve.clamp(-200, 200)
+        return scale * (curve.sinh() if self.crosses_zero else curve.exp())
+
+
+def _log(values: Array) -> Array:
+    size, zero = np.abs(values), is_zero(values)
+    floor = 1.0 if zero.all() else NEAR_ZERO * size[~zero].min()
+    return np.log(np.where(zero, floor, size))
+
+
+def _envelope(logs: Array, level: Array) -> Array:
+    """The power law that best gives the size of the target."""
+    ridge = 0.01 * len(level) * np.eye(len(logs))
+    envelope: Array = np.exp(np.linalg.solve(logs @ logs.T + ridge, logs @ level) @ logs)
+    return envelope
+
+
+def _sign_rule(negative: np.ndarray, target: Array) -> tuple[tuple[bool, ...], Array]:
+    """The inputs whose signs multiply to the target's sign, and that sign; none if there are none."""
+    system = np.column_stack([np.ones(len(target), dtype=bool), negative.T, target < 0])
+    unknowns = system.shape[1] - 1
+    solution = np.zeros(unknowns, dtype=bool)
+    reduced, pivots = system.copy(), {}
+    for column in range(unknowns):  # elimination modulo 2
+        rows = [r for r in np.flatnonzero(reduced[:, column])[: unknowns + 1] if r not in pivots]
+        if rows:
+            pivots[rows[0]] = column
+            others = reduced[:, column] & (np.arange(len(target)) != rows[0])
+            reduced[others] ^= reduced[rows[0]]
+    solution[list(pivots.values())] = reduced[list(pivots), -1]
+    sign = 1.0 - 2 * (system[:, :-1] @ solution.astype(int) % 2)
+    if (sign * target > 0).all():
+        return tuple(map(bool, solution[1:])), sign
+    return (False,) * len(negative), np.ones(len(target))
