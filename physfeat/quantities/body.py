@@ -31,7 +31,8 @@ def pack(rows: Iterable[Row], text: bool = True) -> tuple[pd.DataFrame, Sequence
         parts.append(pd.DataFrame(cells, dtype=str if text else object))
     if not parts:
         raise PhysfeatError("It has a header but no rows of numbers.")
-    return pd.concat(parts, ignore_index=True), lines
+    frame = pd.concat(parts, ignore_index=True)
+    return frame.mask(frame == ""), lines
 
 
 def data_rows(rows: Iterable[Row], layout: Layout, skipped: list[int]) -> Iterator[Row]:
@@ -60,10 +61,15 @@ def named(frame: pd.DataFrame, layout: Layout) -> pd.DataFrame:
     headers = {}
     for i, header in enumerate(layout.headers):
         cells = frame.iloc[:, i]
-        if header or not (_is_empty(cells) or _counts_rows(cells)):
+        if header or not (cells.isna().all() or _counts_rows(cells)):
             headers[i] = header or f"column {i + 1}"
-        if i in layout.labels:
-            frame[i] = cells.mask(cells == "")
+    unnamed = [i for i in headers if not layout.headers[i] and i in layout.numbers]
+    for i in headers:
+        if unnamed and i > unnamed[0] and frame[i].isna().all():
+            raise PhysfeatError(
+                f"Column {unnamed[0] + 1} has numbers but no name, and {headers[i]!r} has a name "
+                "but no values. Line the header up with its columns."
+            )
     kept = frame if len(headers) == frame.shape[1] else frame.iloc[:, list(headers)]
     return kept.set_axis(list(headers.values()), axis=1)
 
@@ -74,10 +80,6 @@ def remark(skipped: list[int], word: str) -> str:
         return ""
     shown = ", ".join(map(str, sorted(skipped)[:5])) + (", ..." if len(skipped) > 5 else "")
     return f"Skipped as comments, repeated headers, totals or footnotes: {word} {shown}."
-
-
-def _is_empty(cells: pd.Series) -> bool:
-    return bool((cells.isna() | (cells == "")).all())
 
 
 def _counts_rows(cells: pd.Series) -> bool:
@@ -105,7 +107,8 @@ def _fitted(row: Row, layout: Layout) -> Row:
         return row
     cells: list[Any] = trimmed(row.cells)
     # Were a number left out of a short row, nothing would show which one.
-    if len(cells) > width or len(row.cells) <= layout.numbers[-1]:
+    absent = range(len(row.cells), width)
+    if len(cells) > width or any(layout.headers[i] and i not in layout.labels for i in absent):
         raise PhysfeatError(
             f"Line {row.number} has {len(cells)} cells, but the header has "
             f"{len(trimmed(layout.headers))}. Quote text or numbers that contain the separator, "

@@ -12,12 +12,14 @@ from physfeat.errors import PhysfeatError, UnitError
 from physfeat.quantities.units import as_unit, parse_unit, to_si, unit_text
 
 _DIFFERENCE = (
-    r"^[dD]_?(T(?![a-z]{3})|t$|(?i:temp|theta))|[Δ∆δ]|(?i:delta|diff(?!us)|lmtd|superheat|subcool)"
-    r"|(?i:(?<![a-z])(rise|drop|change|excess|rms|std|error|uncertainty)(?![a-z]))"
+    r"^[dD][_ ]?(T(?![a-z]{3})|t$|(?i:temp|theta))|[Δ∆δ]"
+    r"|(?i:delta|diff(?!us)|lmtd|superheat|subcool)"
+    r"|(?i:(?<![a-z])(rise|temp\w* drop|change|excess|rms|std|error|uncertainty)(?![a-z]))"
     r"|^T\w* ?[-−] ?T|^T'"
 )
 _TEMPERATURE = r"^T(_.*|\d*|w|inf|in|out)$|(?i:temp)"
-_FORCE = r"^F(_.*|[xyz]?)$|(?i:force|thrust|drag|lift)"
+_STATE = r"(?i)^(temp|temperature|pressure|velocity|speed)$"
+_FORCE = r"^F(_.*|[xyz]?)$|(?i:^(?!.*mass).*(force|thrust|drag|lift)(?![a-z]))"
 
 # A unit, the names of quantities for which it is probably not what was meant, and the remedy.
 _DOUBTS = [
@@ -26,6 +28,8 @@ _DOUBTS = [
     ("deg", _TEMPERATURE, "a temperature. Write 'degC', 'degF' or 'K'"),
     ("coulomb", _TEMPERATURE, "a temperature. Write 'degC'"),
     ("farad", _TEMPERATURE, "a temperature. Write 'degF'"),
+    ("in", _STATE, "an inlet value. Put its unit in square brackets"),
+    ("min", _STATE, "a minimum. Put its unit in square brackets"),
     ("lb", _FORCE, "a force. Write 'lbf'"),
     ("kg", _FORCE, "a force. Write 'kgf'"),
     ("g", r"^a(_?[xyz])?$|(?i:accel)", "an acceleration. Write 'standard_gravity'"),
@@ -57,6 +61,11 @@ class Column:
                     f"or rename it if {doubted} is right."
                 )
         return cls(given, si, factor, offset)
+
+    @property
+    def rescales(self) -> bool:
+        """Whether the given values differ from those in SI."""
+        return self.factor != 1 or self.offset != 0
 
     def to_record(self) -> dict[str, Any]:
         """Plain JSON values, from which `from_record` rebuilds the column."""

@@ -51,7 +51,7 @@ def _require_alike(path: Path, table: Quantities, other_path: Path, other: Quant
         if name not in table.frame or name not in other.frame:
             has, lacks = (path, other_path) if name in table.frame else (other_path, path)
             raise PhysfeatError(
-                f"{has} has a column {name!r}, and {lacks} does not. Give all files the same columns."
+                f"{has} has a column {name!r}, and {lacks} does not. Give both the same ones."
             )
         columns = [each.columns.get(str(name)) for each in (table, other)]
         dimensions = [column and column.si.dimensionality for column in columns]

@@ -56,8 +56,9 @@ def as_given(si: NDArray[np.float64], column: Column, index: Any, name: str) -> 
     import pint_pandas
 
     values = (np.asarray(si, dtype=float) - column.offset) / column.factor
-    dtype = pint_pandas.PintType(column.given, subdtype="float64")
-    return pd.Series(pint_pandas.PintArray(values, dtype=dtype), index=index, name=name)
+    dtype = pint_pandas.PintType(column.given, "float64")  # type: ignore[no-untyped-call]
+    array = pint_pandas.PintArray(values, dtype)  # type: ignore[no-untyped-call]
+    return pd.Series(array, index=index, name=name)
 
 
 def require_frame(frame: object) -> None:
@@ -83,7 +84,7 @@ def dtype_unit(cells: pd.Series) -> pint.Unit | None:
 def magnitudes(name: str, cells: pd.Series, place: Callable[[int], str]) -> NDArray[np.float64]:
     """A column's numbers as float64, before any conversion, which would truncate integers."""
     if dtype_unit(cells) is not None:
-        cells = pd.Series(cells.array.quantity.magnitude)  # type: ignore[attr-defined]
+        cells = pd.Series(cells.array.quantity.magnitude)
     if cells.dtype == np.float64:
         return cells.to_numpy()
     if cells.dtype.kind in "iuf":
@@ -97,9 +98,12 @@ def magnitudes(name: str, cells: pd.Series, place: Callable[[int], str]) -> NDAr
 
 def in_si_units(values: NDArray[np.float64], column: Column) -> NDArray[np.float64]:
     """Values in the column's given unit, in SI. Those already in SI are not copied."""
-    if column.factor != 1:
-        values = values * column.factor
-    return values + column.offset if column.offset else values
+    if not column.rescales:
+        return values
+    si = values * column.factor
+    if column.offset:
+        si += column.offset
+    return si
 
 
 def _stated(name: str, cells: pd.Series, header: Header, in_si: Mapping[str, object]) -> object:

@@ -3,7 +3,6 @@
 import math
 import re
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any
@@ -24,7 +23,7 @@ from physfeat.quantities.convert import (
 )
 from physfeat.quantities.headers import Header, refuse_duplicates, split_headers
 from physfeat.quantities.marker import marked
-from physfeat.quantities.numerals import share_of_numbers, to_numbers
+from physfeat.quantities.numerals import SAMPLE_CELLS, share_of_numbers, to_numbers
 from physfeat.quantities.table import Quantities
 from physfeat.quantities.units import unit_text
 
@@ -82,10 +81,12 @@ def quantify(
         place,
         decimal=source.decimal if source else None,
         usual=source.usual if source else ".",
-        percent=[name for name, column in columns.items() if unit_text(column.given) == "%"],
+        units={name: unit_text(column.given) for name, column in columns.items()},
     )
     values: dict[str, Any] = {name: each.array for name, each in cells.items()}
-    values |= {name: _whole(each) for name, each in parsed.items() if name not in columns}
+    for name, each in cells.items():
+        if source and name not in columns and (name in parsed or each.dtype == np.float64):
+            values[name] = _whole(parsed[name] if name in parsed else each.to_numpy())
     for name, column in columns.items():
         given = parsed[name] if name in parsed else magnitudes(name, cells[name], place)
         values[name] = in_si_units(given, column)
@@ -129,7 +130,8 @@ def _holds_numbers(header: Header, cells: pd.Series, units: Units) -> bool:
 
 def _whole(values: NDArray[np.float64]) -> NDArray[Any]:
     """Whole numbers, such as those of runs, as integers."""
-    exact = (np.abs(values) < 2**53).all() and (values == values.round()).all()
+    parts = (values[:SAMPLE_CELLS], values)  # the first few settle most columns
+    exact = all(((part == part.round()) & (np.abs(part) < 2**53)).all() for part in parts)
     return values.astype(np.int64) if exact else values
 
 
@@ -148,8 +150,11 @@ def _column(header: Header, cells: pd.Series, units: Units) -> Column | None:
         return None
     stated = [Column.of(unit, name) for unit in (units.get(key), carried) if unit is not None]
     if header.unit is not None and header.typed not in units:
-        with suppress(UnitError) if stated else suppress():
+        try:
             stated.append(Column.of(header.unit, name))
+        except UnitError as error:
+            if not stated:
+                raise UnitError(f"{error} A unit given in units overrules this header.") from None
     if not stated:
         return None
     for other in stated[1:]:
@@ -182,7 +187,7 @@ def _refuse_second_conversion(
 ) -> None:
     for name, before in marked(frame).items():
         column = columns.get(name)
-        if column is None or (column.factor == 1 and not column.offset):
+        if column is None or not column.rescales:
             continue
         if unit_text(column.given) == before.given and cells[name].dtype == np.float64:
             values = cells[name].dropna()
@@ -196,7 +201,8 @@ def _refuse_second_conversion(
 
 def _constant(name: str, amount: object, unit: object) -> Column:
     """A constant from "9.81 m/s^2", a pint quantity, or a number in `unit`."""
-    value, own = amount, None
+    value = amount
+    own: object = None
     if isinstance(amount, pint.Quantity):
         value, own = amount.magnitude, amount.units
     elif isinstance(amount, str) and (match := _AMOUNT.fullmatch(amount)):

@@ -13,13 +13,15 @@ LARGEST_POWER = 24
 
 _SUPERSCRIPTS = re.compile("[⁺⁻]?[⁰¹²³⁴⁵⁶⁷⁸⁹]+")
 _LOOKALIKES = str.maketrans("º˚·⋅∙•×−–—‐‑⁄∕[]{}∆", "°°····*-----//()()Δ")
-_DEGREE = re.compile(r"(?:°|(?<![^\W\d_])(?i:deg(?:rees?)?))[ ._]*([CFKR]|(?i:celsius))(?![^\W\d])")
+_DEGREE = re.compile(
+    r"(?:°|(?<![^\W\d_])(?:o|(?i:deg(?:rees?)?)))[ ._]*([CFKR]|(?i:celsius))(?![^\W\d])"
+)
 _NUMBER = r"[-+]?\d{1,4}(?:\.\d{1,17})?"
 _POWER = re.compile(
     rf" ?(?:\^|\*\*) ?(?:({_NUMBER})|\( ?({_NUMBER})(?: ?/ ?([1-9]\d{{0,3}}))? ?\))|({_NUMBER})"
 )
 _WITH_DIGITS = re.compile(r"[^\W\d]\w*")
-_LETTERS = re.compile(r"(?:[^\W\d]|°)+|[%‰]")
+_LETTERS = re.compile(r"(?:[^\W\d]|°)+|%")
 _SEPARATOR = re.compile(r" ?(/|\*|·|\.|-|(?<= )per(?= )) ?| ?")
 
 

@@ -11,6 +11,7 @@ from physfeat.quantities.units import parse_common_unit
 # Far longer than any real header, and short enough to match and print.
 LONGEST_HEADER = 500
 
+_NARROW = str.maketrans("（）［］", "()[]")
 _SQUARE = re.compile(r"(.*\S)(\s*)\[([^\[\]]*)\]", re.DOTALL)
 _ROUND = re.compile(r"(.*\S)(\s*)\(((?:[^()]|\([^()]*\))*)\)", re.DOTALL)
 # Straight after a name, as in `cp(T)` or `u(t)`, these letters are as likely an argument.
@@ -35,7 +36,7 @@ def split_headers(labels: Iterable[object]) -> list[Header]:
     qualified = {h.stem for h in headers if h.unit is None and h.stem != h.name}
     return [
         Header(h.typed, h.typed, h.stem)
-        if h.stem in qualified and h.unit is not None and h.unit.isalnum()
+        if h.stem in qualified and (h.unit == "1" or (h.unit and h.typed.endswith(")")))
         else h
         for h in headers
     ]
@@ -70,16 +71,20 @@ def with_unit(name: str, unit: str) -> str:
 
 
 def _split(typed: str) -> Header:
-    if square := _SQUARE.fullmatch(typed):
+    if square := _SQUARE.fullmatch(typed.translate(_NARROW)):
         stem, _, unit = square.groups()
         if unit.isdigit() and unit != "1":
             return Header(typed, typed, stem)
         return Header(typed, stem, stem, unit.strip() or "-")
-    if not (match := _ROUND.fullmatch(typed)):
+    if not (match := _ROUND.fullmatch(typed.translate(_NARROW))):
         return Header(typed, typed, typed)
     stem, gap, unit = match.groups()
     # In `tau/(m s)` and `log(m)` the bracket belongs to a formula.
-    if stem[-1] in "/*^" or (not gap and stem in ("log", "ln", "log10", "exp", "sqrt", "abs")):
+    if (
+        stem[-1] in "/*^"
+        or not unit.strip()
+        or (not gap and stem in ("log", "ln", "log10", "exp", "sqrt", "abs"))
+    ):
         return Header(typed, typed, typed)
     try:
         parse_common_unit(unit)
@@ -87,4 +92,4 @@ def _split(typed: str) -> Header:
         return Header(typed, typed, stem, note=str(error))
     if not gap and unit in _ARGUMENTS:
         return Header(typed, typed, stem, note=f"If {unit!r} is a unit, write '{stem} [{unit}]'.")
-    return Header(typed, stem, stem, unit.strip())
+    return Header(typed, stem, stem, unit.strip() or "-")

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from physfeat.errors import PhysfeatError, UnitError
-from physfeat.quantities.headers import with_unit
+from physfeat.quantities.headers import split_headers, with_unit
 from physfeat.quantities.numerals import is_missing, readings
 from physfeat.quantities.units import parse_common_unit
 
 # The table must begin within this many rows. DNS databases have preambles of about a hundred.
-HEAD_ROWS = 2000
+HEAD_ROWS = 500
 # Enough rows to tell which columns hold numbers.
-SAMPLE_ROWS = 40
+SAMPLE_ROWS = 20
 # Far wider than any table of physical quantities.
 MOST_COLUMNS = 5000
 
@@ -81,6 +81,8 @@ def typical_rows(head: Sequence[Row]) -> list[Row]:
             counted.append((count, row))
             if len(counted) == SAMPLE_ROWS:
                 break
+    if len(head) < 2 and not counted:
+        raise PhysfeatError("It is empty, or has a header and no rows. Save it again.")
     if not counted:
         raise PhysfeatError(
             f"It has no row of numbers in its first {HEAD_ROWS} lines. Check that it is a table, "
@@ -139,9 +141,10 @@ def _is_units(row: Row, numbers: list[int]) -> bool:
     cells = [text for i in numbers if (text := str(_cell(row, i)))]
     if any(readings(cell) and cell != "1" for cell in cells):
         return False
-    if not any(map(is_text, cells)):  # dashes: pure numbers, unless a label makes it a row of data
-        return "-" in cells and not any(map(is_text, row.cells))
-    return 2 * sum(map(_is_unit, cells)) >= len(cells)
+    known = [_is_unit(cell) for cell in cells if is_text(cell)]
+    if not known:  # dashes are pure numbers, unless anything else makes it a row of data
+        return "-" in cells and set(row.cells) <= {"-", ""}
+    return all(known) if row.comment else 2 * sum(known) >= len(known)
 
 
 def _is_unit(text: str) -> bool:
@@ -157,6 +160,11 @@ def _headers(rows: list[Row], labels: list[int]) -> list[str]:
     for units in rows[1:]:
         for i, name in enumerate(headers):
             unit = str(_cell(units, i))
-            if name and unit and (i not in labels or (is_text(unit) and _is_unit(unit))):
+            if not name or not unit or (i in labels and not (is_text(unit) and _is_unit(unit))):
+                continue
+            own = split_headers([name])[0].unit
+            if own is None:
                 headers[i] = with_unit(name, unit)
+            elif not is_missing(unit) and with_unit("", unit) != with_unit("", own):
+                raise UnitError(f"{name!r} has a second unit, {unit!r}, below it. Remove one.")
     return headers

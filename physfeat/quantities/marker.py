@@ -17,7 +17,7 @@ KEY = "physfeat.si"
 
 
 class Converted(NamedTuple):
-    """A column's SI unit, the unit it was converted from, and the range of its SI values."""
+    """A column's SI unit, the unit it was converted from, and if those differ, its range in SI."""
 
     si: str
     given: str
@@ -29,8 +29,9 @@ def mark(frame: pd.DataFrame, columns: Mapping[str, Column]) -> None:
     """Record on `frame` that these columns are in SI."""
     marks = {}
     for name, column in columns.items():
-        values = frame[name].to_numpy(dtype=float)
-        low, high = np.fmin.reduce(values, initial=np.inf), np.fmax.reduce(values, initial=-np.inf)
+        low = high = 0.0
+        if column.rescales and len(values := frame[name].to_numpy(dtype=float)):
+            low, high = np.fmin.reduce(values), np.fmax.reduce(values)
         marks[name] = Converted(unit_text(column.si), unit_text(column.given), low, high)
     frame.attrs[KEY] = json.dumps(marks)
 

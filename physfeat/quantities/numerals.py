@@ -1,8 +1,9 @@
 """Numbers written as text: decimal commas, digit groups, and marks for missing values."""
 
 import re
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Mapping
 from decimal import Decimal
+from functools import lru_cache
 from numbers import Real
 from typing import Any, NamedTuple
 
@@ -33,11 +34,13 @@ MISSING = frozenset(
 ) | {"nan", "NaN", "NAN", "<NA>"}
 
 # Enough cells to tell a column of numbers from one of labels.
-SAMPLE_CELLS = 500
+SAMPLE_CELLS = 200
+# Any double written out in full is shorter.
+LONGEST_NUMBER = 400
 
 _PLAIN = r"[-+]?(?:[0-9]+(?:[.,][0-9]*)?|[.,][0-9]+)(?:[eE][-+]?[0-9]+)?"
 _TWO_WAYS = r"[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}"
-_SAME = str.maketrans("−–\u00a0\u202f\u2009’dD", "--   'ee")
+_SAME = str.maketrans("−–\u00a0\u202f\u2009’dD０１２３４５６７８９．－", "--   'ee0123456789.-")
 
 
 def _notation(point: str, group: str) -> re.Pattern[str]:
@@ -53,15 +56,20 @@ _UNGROUP = {".": str.maketrans("", "", ", '%"), ",": str.maketrans(",", ".", ". 
 def readings(cell: object) -> dict[str, float]:
     """The cell's value under each decimal mark that makes it a number: two for `1,234`."""
     if isinstance(cell, str):
-        text = cell.strip().translate(_SAME)
-        return {
-            mark: float(text.translate(_UNGROUP[mark]))
-            for mark, notation in _NOTATIONS.items()
-            if notation.fullmatch(text)
-        }
+        return _text_readings(cell) if len(cell) <= LONGEST_NUMBER else {}
     if isinstance(cell, Real | Decimal) and not isinstance(cell, bool):
         return dict.fromkeys(_NOTATIONS, float(cell))
     return {}
+
+
+@lru_cache(maxsize=2048)  # finding a table's layout asks about the same cells many times
+def _text_readings(cell: str) -> dict[str, float]:
+    text = cell.strip().translate(_SAME)
+    return {
+        mark: float(text.translate(_UNGROUP[mark]))
+        for mark, notation in _NOTATIONS.items()
+        if notation.fullmatch(text)
+    }
 
 
 def is_missing(cell: object) -> bool:
@@ -84,15 +92,15 @@ def to_numbers(
     *,
     decimal: str | None = None,
     usual: str | None = ".",
-    percent: Collection[str] = (),
+    units: Mapping[str, str] | None = None,
 ) -> dict[str, NDArray[np.float64]]:
     """The text columns of one table as numbers. `place` names the row at a position.
 
     A cell such as `1,234` follows `decimal`, or the other cells of the table. Failing that,
-    `1.234` follows the `usual` mark, and anything else is refused. Outside the columns in
-    `percent`, `5%` is 0.05.
+    `1.234` follows the `usual` mark, and anything else is refused. A cell may end in the unit that
+    `units` has for its column. Otherwise `5%` is 0.05.
     """
-    scans = {name: _scan(cells) for name, cells in columns.items()}
+    scans = {name: _scan(cells, (units or {}).get(name, "1")) for name, cells in columns.items()}
     anywhere = {decimal} if decimal else set().union(*(scan.marks for scan in scans.values()))
     for name, scan in scans.items():
         values = np.full(len(scan.others) + 1, np.nan)  # the last is for code -1, a missing cell
@@ -112,7 +120,7 @@ def to_numbers(
                 position = scan.positions[np.argmax(scan.codes == code)]
                 raise _unreadable(name, place(int(position)), cell, options)
             values[code] = next(iter(options.values()))
-            if isinstance(cell, str) and "%" in cell and name not in percent:
+            if isinstance(cell, str) and "%" in cell:
                 values[code] /= 100
         scan.values[scan.positions] = values[scan.codes]
     return {name: scan.values for name, scan in scans.items()}
@@ -126,7 +134,7 @@ class _Scan(NamedTuple):
     others: list[tuple[Any, dict[str, float]]]  # the distinct ones, each with its readings
 
 
-def _scan(cells: pd.Series) -> _Scan:
+def _scan(cells: pd.Series, unit: str) -> _Scan:
     """Convert plain numbers in bulk, and leave only the rest to be read one by one."""
     values, plain, marks = np.full(len(cells), np.nan), np.zeros(len(cells), bool), set()
     if pd.api.types.infer_dtype(cells) == "string":
@@ -136,9 +144,18 @@ def _scan(cells: pd.Series) -> _Scan:
         marks = {mark for mark in _NOTATIONS if text.str.contains(mark, regex=False).any()}
         values[plain] = text.str.replace(",", ".").astype("float64[pyarrow]").to_numpy()
     codes, distinct = pd.factorize(cells[~plain])
-    others = [(cell, readings(cell)) for cell in distinct]
+    bare = [_without_unit(cell, unit) for cell in distinct]
+    others = [(cell, readings(cell)) for cell in bare]
     marks |= {mark for _, options in others if len(options) == 1 for mark in options}
     return _Scan(values, marks, np.flatnonzero(~plain), codes, others)
+
+
+def _without_unit(cell: object, unit: str) -> object:
+    if not isinstance(cell, str) or unit == "1":
+        return cell
+    # Only a space tells a unit such as 1/s from the number's last digit.
+    rest = cell.rstrip().removesuffix(f" {unit}" if unit[0].isdigit() else unit)
+    return rest if readings(rest) else cell
 
 
 def _unreadable(name: str, place: str, cell: object, options: dict[str, float]) -> PhysfeatError:

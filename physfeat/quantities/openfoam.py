@@ -52,7 +52,10 @@ def _names(header: str) -> list[str]:
     names = []
     for family, members, single in _FAMILY.findall(header):
         inside = members.replace(",", " ").split()
-        names += [single] if single else [f"{family}_{m}" if family else m for m in inside]
+        if len(inside) > 1:
+            names += [f"{family}_{member}" if family else member for member in inside]
+        else:
+            names.append(single or f"{family}({members})")
     return names
 
 

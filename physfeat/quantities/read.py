@@ -1,15 +1,11 @@
 """Opening files as quantities."""
 
 import csv
-import gzip
 import os
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import partial
-from itertools import islice
 from pathlib import Path
-from typing import IO
 from xml.etree.ElementTree import ParseError
 from zipfile import BadZipFile
 
@@ -20,19 +16,16 @@ from physfeat.quantities.combine import combine
 from physfeat.quantities.convert import row_namer
 from physfeat.quantities.declare import Constants, Source, Units, quantify
 from physfeat.quantities.delimited import read_delimited
-from physfeat.quantities.layout import HEAD_ROWS
 from physfeat.quantities.table import Quantities
 from physfeat.quantities.tecplot import is_tecplot, read_tecplot
+from physfeat.quantities.textfile import TextFile
 from physfeat.quantities.workbook import read_workbook
 
 File = str | os.PathLike[str]
 
-# Room for the widest table accepted, at 40 characters to a cell.
-LONGEST_LINE = 200_000
-
 _WORKBOOKS = (".xlsx", ".xlsm")
 _PARQUET = (".parquet", ".pq")
-_UNSUPPORTED = (".xls", ".xlsb", ".ods", ".zip", ".plt", ".szplt", ".h5", ".mat", ".npy", ".json")
+_UNSUPPORTED = (".xls", ".xlsb", ".ods", ".zip", ".szplt", ".h5", ".mat", ".npy", ".json")
 # What the libraries raise for a file that is cut short, or is not what its suffix says.
 _DAMAGED = (BadZipFile, EOFError, LookupError, ParseError, ValueError, csv.Error, zlib.error)
 
@@ -66,7 +59,7 @@ def read(
     tables = []
     for each in paths:
         with _explained(each):
-            frame, source = _cells(each, encoding or "utf-8-sig", sheet, headers, decimal)
+            frame, source = _cells(each, encoding or "utf-8", sheet, headers, decimal)
         try:
             tables.append(quantify(frame, units, constants, source))
         except PhysfeatError as error:
@@ -96,23 +89,13 @@ def _cells(
         raise PhysfeatError("It is not a workbook, so it has no sheets. Leave out sheet.")
     if suffix in _PARQUET:
         return _parquet(path, names, decimal)
-    opened = partial(_open_text, path, encoding)
-    with opened() as file:
-        head = list(islice(iter(partial(file.readline, LONGEST_LINE), ""), HEAD_ROWS))
-    if any(len(line) == LONGEST_LINE for line in head):
-        raise PhysfeatError(f"A line has over {LONGEST_LINE} characters. Save one row to a line.")
-    if any("\0" in line for line in head):
-        raise UnicodeError
-    if is_tecplot(head):
-        with opened() as file:
-            return read_tecplot(file, names)
-    return read_delimited(opened, head, names, decimal)
-
-
-def _open_text(path: Path, encoding: str) -> IO[str]:
-    if path.suffix.lower() == ".gz":
-        return gzip.open(path, "rt", encoding=encoding)
-    return path.open(encoding=encoding)
+    if suffix in _UNSUPPORTED:
+        raise PhysfeatError(f"{suffix} files are not read. Save it as CSV, xlsx or Parquet.")
+    file = TextFile(path, encoding)
+    if is_tecplot(file.head):
+        with file.open() as lines:
+            return read_tecplot(lines, names)
+    return read_delimited(file, names, decimal)
 
 
 def _parquet(
@@ -135,14 +118,9 @@ def _explained(path: Path) -> Iterator[None]:
     except PhysfeatError as error:
         raise type(error)(f"{path}: {error}") from None
     except UnicodeError:
-        remedy = (
-            "Save it as CSV, xlsx or Parquet."
-            if path.suffix.lower() in _UNSUPPORTED
-            else "Give its encoding: 'cp1252' for most files from Windows, "
-            "or 'utf-16' for Excel's Unicode text."
-        )
         raise PhysfeatError(
-            f"{path}: It is not text in UTF-8 or the encoding given. {remedy}"
+            f"{path}: It is not text in UTF-8 or the encoding given. Give its encoding: 'cp1252' "
+            "for most files from Windows, or 'utf-16' for Excel's Unicode text."
         ) from None
     except OSError as error:
         raise PhysfeatError(f"{path}: Cannot open it: {error.strerror or error}.") from None

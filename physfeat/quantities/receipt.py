@@ -44,7 +44,7 @@ def _quantity(cells: pd.Series, column: Column) -> tuple[str, str, str, str]:
     if len(finite):
         value = finite[np.argmax(finite != 0)]  # a zero would show no conversion
         example = _amount(value, unit_text(column.si))
-        if column.factor != 1 or column.offset:
+        if column.rescales:
             given = (value - column.offset) / column.factor
             example = f"{_amount(given, unit_text(column.given))} = {example}"
     remarks = [REMARKS[name] for name in powers if name in REMARKS]

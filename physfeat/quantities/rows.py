@@ -41,7 +41,7 @@ def row_weights(data: Quantities, weights: str | ArrayLike | None) -> NDArray[np
             "Reindex it, or pass weights.to_numpy() if it is in the order of the rows."
         )
     else:
-        name, cells = "weights", pd.Series(weights)  # type: ignore[arg-type]
+        name, cells = "weights", pd.Series(weights)
     if cells.dtype.kind == "b":
         cells = cells.astype("Float64")
     values = magnitudes(name, cells, row_namer(frame))
@@ -53,7 +53,8 @@ def row_weights(data: Quantities, weights: str | ArrayLike | None) -> NDArray[np
     if not values.any():
         raise PhysfeatError(f"Every value of {name!r} is zero. Give some rows a positive weight.")
     values = values / values.max()  # so that the mean cannot overflow
-    return values / float(values.mean())
+    values /= values.mean()
+    return values
 
 
 def _column(data: Quantities, name: str, argument: str) -> pd.Series:

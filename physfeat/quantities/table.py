@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from html import escape
+from numbers import Real
 
 import pandas as pd
 import pint
@@ -80,7 +81,7 @@ class Quantities:
                 raise PhysfeatError(
                     f"{term!r} is not a column with a unit. Choose from: {', '.join(self.columns)}."
                 )
-            if not pd.api.types.is_number(count) or count % 1 != 0:
+            if not (isinstance(count, int | Real) and count % 1 == 0):
                 raise PhysfeatError(f"The coefficient of {term!r} must be an integer, such as -1.")
             for part, inner in self.sums.get(term, {term: 1}).items():
                 flat[part] = flat.get(part, 0) + int(count) * inner

@@ -13,7 +13,7 @@ from physfeat.quantities.declare import Source
 from physfeat.quantities.layout import Row
 from physfeat.quantities.numerals import is_missing, readings
 
-_VARIABLES = re.compile(r"[\s#]*variables\s*=", re.IGNORECASE)
+_VARIABLES = re.compile(r"\s*variables\s*=", re.IGNORECASE)
 _RECORD = re.compile(r"\s*(zone|title|filetype|text|geometry|\w*auxdata)(?![^\s,=])", re.IGNORECASE)
 _SETTING = re.compile(r"""\b(\w+)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s,]+))""")
 _NAME = re.compile(r""""([^"]*)"|'([^']*)'|([^\s,]+(?: ?\[[^\[\]]*\])?)""")
@@ -32,13 +32,16 @@ class _Zone:
                 return prod(map(int, sizes))
         return None
 
+    def packing(self) -> str:
+        return self.settings.get("datapacking", self.settings.get("f", "")).lower()
+
     def has_elements(self) -> bool:
         return "e" in self.settings or "elements" in self.settings
 
 
 def is_tecplot(head: Sequence[str]) -> bool:
     """Whether the file has a VARIABLES record."""
-    return any(_VARIABLES.match(line) and line.partition("=")[2].strip() for line in head)
+    return any(map(_VARIABLES.match, head))
 
 
 def read_tecplot(lines: Iterable[str], names: Sequence[str] | None) -> tuple[pd.DataFrame, Source]:
@@ -96,7 +99,9 @@ def _points(lines: Iterable[str], variables: list[str], zones: list[_Zone]) -> I
         elif not record and not (zone.has_elements() and zone.rows == zone.size()):
             start = start if point else number
             point += words
-        if point and (record or len(point) > len(variables)):
+        # Unless the zone says so, a point over several lines cannot be told from a short row.
+        unfinished = len(point) < len(variables) and (record or "point" not in zone.packing())
+        if point and (unfinished or len(point) > len(variables)):
             raise _ragged(start, len(variables))
         if point and len(point) == len(variables):
             yield Row(start, point)
@@ -106,8 +111,7 @@ def _points(lines: Iterable[str], variables: list[str], zones: list[_Zone]) -> I
 
 
 def _require_points(zone: _Zone, number: int) -> None:
-    packing = zone.settings.get("datapacking", zone.settings.get("f", ""))
-    if "block" in packing.lower() or {"varsharelist", "passivevarlist"} & set(zone.settings):
+    if "block" in zone.packing() or {"varsharelist", "passivevarlist"} & set(zone.settings):
         raise PhysfeatError(
             f"The zone in line {number} is in block format or shares variables. "
             "Export it with DATAPACKING=POINT and without sharing."

@@ -21,6 +21,8 @@ LONGEST_UNIT = 200
 SHORTEST_NAME = 4
 # A float power such as 0.333... is read as the nearest fraction with at most this denominator.
 LARGEST_DENOMINATOR = 9999
+# Leaves room in a double for the values that are multiplied by it.
+SMALLEST_FACTOR = 1e-150
 
 Powers = dict[str, Fraction]
 
@@ -111,14 +113,18 @@ def _parse(text: str, units: Any, common: bool) -> pint.Unit:
     try:
         if len(text) > LONGEST_UNIT:
             raise UnitError(f"it is longer than {LONGEST_UNIT} characters. Give the unit alone")
-        return _read(tidy(text), common)
+        unit = _read(tidy(text), common)
+        with suppress(OverflowError):
+            if SMALLEST_FACTOR < abs(units.get_root_units(unit, False)[0]) < 1 / SMALLEST_FACTOR:
+                return unit
+        raise UnitError("its size is out of range. Use units nearer to SI")
     except UnitError as error:
         shown = text if len(text) <= 40 else text[:40] + "..."
         raise UnitError(f"Cannot read the unit {shown!r}: {error}.") from None
 
 
 def _read(text: str, common: bool) -> pint.Unit:
-    if text.replace(" ", "") in ("-", "--", "(-)", "()"):
+    if text.replace(" ", "") in ("", "-", "--", "(-)", "()"):
         return _build({})
     if gauge := _GAUGE.fullmatch(text):
         raise UnitError(
@@ -179,10 +185,10 @@ def _lookup(symbol: str, common: bool) -> Powers | None:
     name = words.SYMBOLS.get(symbol)
     if name is None and _defined_by_user(symbol):
         name = symbol
-    if name is None:
+    if name is None and (symbol.islower() or symbol[0].isupper()):  # but `kG` is no kilogram
         name = words.ANY_CASE.get(symbol.lower())
     if name is None and not common and symbol not in words.REFUSED:
-        name = _spelled_out(symbol)
+        name = _spelled_out(symbol) or _spelled_out(symbol.lower())
     if name is None:
         return None
     unit = units.Unit(name)
