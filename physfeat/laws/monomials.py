@@ -15,7 +15,7 @@ import numpy as np
 from physfeat.errors import PhysfeatError
 from physfeat.laws.beam import RESOLUTION, Floats, Indices
 
-# A screening takes time in proportion to monomials times rows: about a minute at 100,000 rows.
+# A screening takes time in proportion to monomials times rows: tens of seconds at 100,000 rows.
 MAX_MONOMIALS = 5_000_000
 # Beyond this, float64 cannot tell neighbouring powers of a column apart.
 MAX_DEGREE = 30
