@@ -8,6 +8,8 @@ from physfeat.errors import PhysfeatError, UnitError
 if TYPE_CHECKING:
     from physfeat.discovery.discover import discover
     from physfeat.discovery.result import Discovery
+    from physfeat.exporting.program import Program
+    from physfeat.exporting.registry import export
     from physfeat.groups.group import Group
     from physfeat.groups.scaling import Scaling
     from physfeat.laws.estimator import SparsePolynomial
@@ -23,11 +25,13 @@ _HOMES = {
     "Discovery": "discovery.result",
     "Group": "groups.group",
     "Law": "laws.law",
+    "Program": "exporting.program",
     "Quantities": "quantities.table",
     "Scaling": "groups.scaling",
     "SparsePolynomial": "laws.estimator",
     "declare": "quantities.declare",
     "discover": "discovery.discover",
+    "export": "exporting.registry",
     "fit_law": "laws.fit",
     "load": "laws.storage",
     "read": "quantities.read",
@@ -38,12 +42,14 @@ __all__ = [
     "Group",
     "Law",
     "PhysfeatError",
+    "Program",
     "Quantities",
     "Scaling",
     "SparsePolynomial",
     "UnitError",
     "declare",
     "discover",
+    "export",
     "fit_law",
     "load",
     "read",

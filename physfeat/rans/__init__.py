@@ -1,0 +1,1 @@
+"""Prototyping RANS closures."""

@@ -1,0 +1,1 @@
+"""Exports closures as OpenFOAM libraries."""
