@@ -1,0 +1,55 @@
+"""Writing a file whole or not at all, and never over another unasked."""
+
+import os
+import secrets
+from os import PathLike
+from pathlib import Path
+
+from physfeat.errors import PhysfeatError
+
+
+def check_writable(path: str | PathLike[str], *, overwrite: bool) -> None:
+    """Refuse a path that is taken. Call it before long work, or before writing several files."""
+    if os.path.isdir(path):  # noqa: PTH112 - Path.is_dir raises on some errors
+        raise PhysfeatError(f"{str(path)!r} is a folder. Give the name of a file.")
+    if not overwrite and os.path.lexists(path):
+        raise PhysfeatError(
+            f"{str(path)!r} already exists. Choose another name, or replace it with "
+            "overwrite=True (--overwrite on the command line)."
+        )
+
+
+def write_text(path: str | PathLike[str], text: str, *, overwrite: bool) -> None:
+    """Write UTF-8 text, creating its folder. A failure or Ctrl-C leaves what was there before."""
+    check_writable(path, overwrite=overwrite)
+    content = text.encode("utf-8")
+    final = Path(os.path.realpath(path))
+    draft = final.parent / f".physfeat-{secrets.token_hex(8)}.tmp"
+    try:
+        final.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with draft.open("xb") as file:
+                file.write(content)
+                file.flush()
+                os.fsync(file.fileno())
+            if not overwrite and _linked(draft, final):
+                return
+            check_writable(path, overwrite=overwrite)
+            if final.exists():
+                draft.chmod(final.stat().st_mode)
+            draft.replace(final)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise PhysfeatError(
+            f"{str(path)!r} cannot be written: {error.strerror}. Choose another place."
+        ) from error
+
+
+def _linked(draft: Path, final: Path) -> bool:
+    """Unlike a rename, a link fails if another writer came first. Some disks have no links."""
+    try:
+        final.hardlink_to(draft)
+    except OSError:
+        return False
+    return True
