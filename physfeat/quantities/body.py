@@ -2,7 +2,7 @@
 
 import re
 from array import array
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any
@@ -19,7 +19,9 @@ BATCH_ROWS = 20_000
 # Footnotes and totals are looked for among this many final rows.
 FOOT_ROWS = 20
 
-SUMMARY = re.compile(r"(?i)((grand )?totals?|sum|average|avg|mean|std|st\.? ?dev)[.:]?")
+SUMMARY = re.compile(r"(?i)((grand )?totals?|sum|average|avg|mean|std?\.? ?dev|std)[.:]?")
+# These may also name a case, so they count only beside one of the above.
+_STATISTIC = re.compile(r"(?i)(min(imum)?|max(imum)?|median|count)[.:]?")
 
 
 def pack(rows: Iterable[Row], text: bool = True) -> tuple[pd.DataFrame, Sequence[int]]:
@@ -44,6 +46,10 @@ def data_rows(rows: Iterable[Row], layout: Layout, skipped: list[int]) -> Iterat
         if row.number <= layout.after:
             continue
         if row.comment or row.cells in repeats:
+            if row.cells not in repeats and any(Counter(row.cells) == Counter(r) for r in repeats):
+                raise PhysfeatError(
+                    f"Line {row.number} lists the columns in another order. Split the file there."
+                )
             if started:
                 skipped.append(row.number)
             continue
@@ -51,7 +57,8 @@ def data_rows(rows: Iterable[Row], layout: Layout, skipped: list[int]) -> Iterat
         waiting.append(row)
         if len(waiting) > FOOT_ROWS:
             yield _fitted(waiting.popleft(), layout)
-    while len(waiting) > 1 and _is_foot(waiting[-1], waiting[-2], layout):
+    summed = any(SUMMARY.fullmatch(_first_text(row)) for row in waiting)
+    while len(waiting) > 1 and _is_foot(waiting[-1], waiting[-2], layout, summed):
         skipped.append(waiting.pop().number)
     yield from (_fitted(row, layout) for row in waiting)
 
@@ -87,10 +94,14 @@ def _counts_rows(cells: pd.Series) -> bool:
     return bool((steps == 0).all() or (steps == 1).all())
 
 
-def _is_foot(row: Row, before: Row, layout: Layout) -> bool:
+def _first_text(row: Row) -> str:
+    return next(str(cell) for cell in row.cells if cell != "")
+
+
+def _is_foot(row: Row, before: Row, layout: Layout, summed: bool) -> bool:
     """Whether a last row is a total or a footnote."""
     cells = [cell for cell in row.cells if cell != ""]
-    if SUMMARY.fullmatch(str(cells[0])):
+    if SUMMARY.fullmatch(str(cells[0])) or (summed and _STATISTIC.fullmatch(str(cells[0]))):
         return cells[0] not in before.cells
     if not is_text(cells[0]) or cells[0] in before.cells:
         return False

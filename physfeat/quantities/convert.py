@@ -96,11 +96,13 @@ def magnitudes(name: str, cells: pd.Series, place: Callable[[int], str]) -> NDAr
     return to_numbers({name: cells}, place)[name]
 
 
-def in_si_units(values: NDArray[np.float64], column: Column) -> NDArray[np.float64]:
+def in_si_units(
+    values: NDArray[np.float64], column: Column, out: NDArray[np.float64] | None = None
+) -> NDArray[np.float64]:
     """Values in the column's given unit, in SI. Those already in SI are not copied."""
     if not column.rescales:
         return values
-    si = values * column.factor
+    si = np.multiply(values, column.factor, out=out)
     if column.offset:
         si += column.offset
     return si

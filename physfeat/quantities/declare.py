@@ -83,13 +83,18 @@ def quantify(
         usual=source.usual if source else ".",
         units={name: unit_text(column.given) for name, column in columns.items()},
     )
-    values: dict[str, Any] = {name: each.array for name, each in cells.items()}
+    values: dict[str, Any] = {}
     for name, each in cells.items():
-        if source and name not in columns and (name in parsed or each.dtype == np.float64):
-            values[name] = _whole(parsed[name] if name in parsed else each.to_numpy())
-    for name, column in columns.items():
-        given = parsed[name] if name in parsed else magnitudes(name, cells[name], place)
-        values[name] = in_si_units(given, column)
+        # A file's frame belongs to nobody else, so its arrays are converted in place.
+        if source and each.dtype == np.float64:
+            parsed[name] = np.require(each.array, requirements="W")
+        if name in columns:
+            given = parsed[name] if name in parsed else magnitudes(name, each, place).copy()
+            values[name] = in_si_units(given, columns[name], out=given)
+        elif name in parsed:
+            values[name] = _whole(parsed[name])
+        else:
+            values[name] = each.array if source else each.array.copy()
 
     typed = {header.name: _as_typed(header, cells[header.name], units) for header in headers}
     notes = {h.name: h.note for h in headers if h.note and h.name not in columns}
@@ -100,8 +105,7 @@ def quantify(
         columns[name] = _constant(name, amount, units.get(name))
         values[name] = np.full(len(frame), columns[name].constant)
         typed[name] = f"{name} = {amount}"
-    # A file's frame belongs to nobody else, so only a caller's is copied.
-    table = pd.DataFrame(values, index=frame.index, copy=source is None)
+    table = pd.DataFrame(values, index=frame.index, copy=False)
     return Quantities(table, columns, typed=typed, notes=notes)
 
 
@@ -125,7 +129,7 @@ def _holds_numbers(header: Header, cells: pd.Series, units: Units) -> bool:
     """Whether a file's column without a unit is one of numbers. If exempted, all must be."""
     if header.typed in units or header.name in units:
         return share_of_numbers(cells.drop_duplicates()) == 1
-    return share_of_numbers(cells) > 0.5
+    return share_of_numbers(cells) >= 0.5
 
 
 def _whole(values: NDArray[np.float64]) -> NDArray[Any]:

@@ -1,7 +1,8 @@
 """Finding the names, the units and the first row of a table among titles and comments."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -19,6 +20,8 @@ MOST_COLUMNS = 5000
 
 # `#3,` is a label, `#N/A` a spreadsheet's error, and `%,` a cell of a units row.
 COMMENT = re.compile(r"\s*(?!#\d+[,;\t]|#[A-Z/0]+[!?]|#N/A|[#%][,;])(?:[#%!]+|//)")
+# A first row of cells such as `<0.1` or `#REF!` is faulty data, and no header.
+_SPOILED_NUMBER = re.compile(r"#|[<>≤≥~≈]?\s*[-+]?\.?\d")
 
 
 class Row(NamedTuple):
@@ -120,20 +123,25 @@ def _is_data(row: Row, numbers: list[int]) -> bool:
 
 def _header_rows(above: Sequence[Row], numbers: list[int]) -> list[Row]:
     """The last row that puts text over the numbers, with its row of units if it has one."""
-    naming = [
-        i
-        for i, row in enumerate(above)
-        if 2 * sum(is_text(_cell(row, column)) for column in numbers) > len(numbers)
-    ]
+
+    def covers(row: Row, test: Callable[[Any], object]) -> bool:
+        return 2 * sum(bool(test(_cell(row, column))) for column in numbers) > len(numbers)
+
+    naming = [i for i, row in enumerate(above) if covers(row, is_text)]
     if not naming:
         return []
-    # A comment is the header only where no ordinary line is.
-    last = max(naming, key=lambda i: (not above[i].comment, i))
-    for at in (last - 1, last):
+
+    def merit(i: int) -> tuple[bool, bool, int]:
+        spoiled = covers(above[i], lambda cell: _SPOILED_NUMBER.match(str(cell)))
+        return not spoiled, not above[i].comment, i
+
+    last = max(naming, key=merit)
+    # Origin and data loggers describe each column in one more row, under its unit.
+    for at in (last - 1, last, last - 2):
         if at in naming and at + 1 < len(above):
             names, units = above[at], above[at + 1]
             if names.comment <= units.comment and _is_units(units, numbers):
-                return [names, units]
+                return list(above[at : max(at + 1, last) + 1])
     return [above[last]]
 
 
@@ -148,16 +156,17 @@ def _is_units(row: Row, numbers: list[int]) -> bool:
 
 
 def _is_unit(text: str) -> bool:
-    try:
-        parse_common_unit(text)
-    except UnitError:
-        return text[0] + text[-1] in ("[]", "()")
-    return True
+    """Whether text looks like a unit, even one that will be refused, such as `M/S` or `[a.u.]`."""
+    for spelling in (text, text.lower() if len(text) > 1 else text):
+        with suppress(UnitError):
+            parse_common_unit(spelling)
+            return True
+    return text[0] + text[-1] in ("[]", "()")
 
 
 def _headers(rows: list[Row], labels: list[int]) -> list[str]:
     headers = [" ".join(str(cell).split()) for cell in rows[0].cells]
-    for units in rows[1:]:
+    for units in rows[1:2]:
         for i, name in enumerate(headers):
             unit = str(_cell(units, i))
             if not name or not unit or (i in labels and not (is_text(unit) and _is_unit(unit))):

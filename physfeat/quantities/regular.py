@@ -62,7 +62,9 @@ def read_regular(
 
 def _plain_labels(cells: pd.Series, delimiter: str) -> bool:
     """Whether no label is a comment or a total, needs trimming, or holds a separator."""
-    labels = cells.cat.categories.astype(str)
+    labels = cells.cat.categories
+    if labels.inferred_type != "string":  # pandas has made `007` or `TRUE` into something else
+        return False
     odd = labels.str.contains(f"[\n\r{delimiter}]") | (labels != labels.str.strip())
     return not (
         odd.any()

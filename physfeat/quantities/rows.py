@@ -52,9 +52,8 @@ def row_weights(data: Quantities, weights: str | ArrayLike | None) -> NDArray[np
         )
     if not values.any():
         raise PhysfeatError(f"Every value of {name!r} is zero. Give some rows a positive weight.")
-    values = values / values.max()  # so that the mean cannot overflow
-    values /= values.mean()
-    return values
+    scaled: NDArray[np.float64] = values / values.max()  # so that the mean cannot overflow
+    return scaled / float(scaled.mean())
 
 
 def _column(data: Quantities, name: str, argument: str) -> pd.Series:

@@ -182,7 +182,7 @@ def _powers(found: list[Factor], common: bool, loose: bool) -> Powers:
 
 def _lookup(symbol: str, common: bool) -> Powers | None:
     units = registry()
-    name = words.SYMBOLS.get(symbol)
+    name = symbol if symbol in _SHORT else words.SYMBOLS.get(symbol)
     if name is None and _defined_by_user(symbol):
         name = symbol
     if name is None and (symbol.islower() or symbol[0].isupper()):  # but `kG` is no kilogram

@@ -75,6 +75,11 @@ def test_a_sibling_shows_that_a_bracket_is_a_qualifier(headers):
     assert (list(data.frame), data.units) == (headers, {})
 
 
+@pytest.mark.parametrize("unit", ["W/mK", "ms", "kg/ms", "pascal", "J/(kg K)", "%", "-"])
+def test_round_and_square_brackets_agree(unit):
+    assert one(f"x ({unit})").columns == one(f"x [{unit}]").columns
+
+
 def test_any_name_is_kept():
     names = ["du/dy", "y+", "U:0", "lambda", "E", "T", "t", "ρ_w", "wall shear", "u(t)", "<u''v''>"]
     data = pf.declare(pd.DataFrame({f"{name} [m]": [1] for name in names}))

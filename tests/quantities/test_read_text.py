@@ -37,6 +37,8 @@ SAME_TABLE = {
     "stray quote above": '# a,"6 inch\ny [mm],u [m/s]\n1.5,2\n2500,-4\n',
     "units row": "y,u\nmm,m/s\n1.5,2\n2500,-4\n",
     "bracketed units row": "# y u\n# (mm) [m/s]\n1.5 2\n2500 -4\n",
+    "a row under the units": "y,u\nmm,m/s\nprobe,hot wire\n1.5,2\n2500,-4\n",
+    "group names": "Position,Speed\ny [mm],u [m/s]\n1.5,2\n2500,-4\n",
     "units twice": "y [mm],u\nmm,m/s\n1.5,2\n2500,-4\n",
     "units in cells": "y [mm],u [m/s]\n1.5 mm,2\n2500mm,-4\n",
     "metadata": "Operator,Kim\nRun,5\n\ny [mm],u [m/s]\n1.5,2\n,\n2500,-4\n,\n",
@@ -68,6 +70,9 @@ def test_each_form_gives_the_same_table(read, form):
         ("a,b,c\n1,2,3\n4,6\n7,8,9\n", "Line 3 has 2 cells, but the header has 3"),
         ("a b c\n1 2 3\n4 5 6\n7 9\n", "Line 4 has 2 cells"),
         ("a,,b,c\n1,2,3,\n4,5,6,\n", "Line the header up"),
+        ("a,b\n<0.1,<0.2\n1,2\n3,4\n", "'a', line 2: '<0.1'"),
+        ("y,U\nMM,M/S\n1,2\n", "Column 'y': Cannot read the unit 'MM'"),
+        ("# a b\n1 2\n# b a\n3 4\n", "Line 3 lists the columns in another order"),
         ("a,b,a\n1,2,3\n", "2 columns are named 'a'"),
         ("a [m],b\nmm,s\n1,2\n", "a second unit"),
         ('a,b,c\n1,2,"x\n3,4,y\n5,6,"z\n', "Line 2 opens a quote"),
@@ -123,6 +128,17 @@ def test_skipped_lines_are_on_the_receipt(read):
     data = read("rig,a,b\nA,1,2\n# B,9,9\nB,3,4\nTotal,4,6\n")
     assert data.frame.a.tolist() == [1, 3]
     assert "line 3, 5." in data.receipt.note[0]
+
+
+def test_a_last_row_named_max_is_a_case_unless_it_follows_a_mean(read):
+    assert len(read("rig,a\nmin,1\nnominal,2\nmax,3\n").frame) == 3
+    assert len(read("rig,a\nA,1\nB,3\nMean,2\nStd dev,1\nMax,3\n").frame) == 2
+
+
+def test_the_frame_can_be_edited(read):
+    for data in (read("a [m],b [mm],c\n1.5,2,3.5\n"), pf.declare(pd.DataFrame({"a [m]": [1.5]}))):
+        data.frame.iloc[0] = 7
+        assert (data.frame == 7).all(axis=None)
 
 
 def test_names_supply_or_replace_a_header(read):
