@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from physfeat.discovery.network import Batch, LogNetwork
+from physfeat.discovery.network import Batch, LogNetwork, Step
 from physfeat.discovery.sample import Sample
 from physfeat.discovery.spline import Detail, Spline, terms
 
@@ -26,6 +26,8 @@ PENALTIES = (1e-12, 1e7)
 CASE_VARIANCES = (1e-3, 1e6)
 # One step turns a group by at most this many of its standard deviations.
 LONGEST_TURN = 0.7
+# A fit that has fewer nats than this to gain has converged.
+CONVERGED = 0.5
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,7 @@ class Fit(Batch):
     cost: Tensor  # minus the log evidence, at these exponents
     case_cost: Tensor  # the part of `cost` that describes the cases' offsets
     freedom: Tensor  # the further cost of having fitted the moving exponents
+    flexibility: Tensor  # the spline's effective number of coefficients
     residual: Tensor  # by row, within its case
     scale: Tensor  # by row
     curve: Tensor  # by row
@@ -55,6 +58,11 @@ class Fit(Batch):
     gain: Tensor  # the fall in cost that the step promises
     tangents: Tensor  # parameters x outputs x inputs: exponents per unit of prior spread
     information: Tensor  # parameters x parameters: what the data tell about them
+
+    @property
+    def total(self) -> float:
+        """The lowest cost in the batch, with the price of fitting exponents."""
+        return float((self.cost + self.freedom).min())
 
     def best(self, count: int = 1) -> "Fit":
         """The members with the lowest cost."""
@@ -66,28 +74,32 @@ def train(
     network: LogNetwork,
     detail: Detail,
     steps: int,
-    tolerance: float = 0.5,
-    history: list[Fit] | None = None,
-    race: bool = True,
+    slack: float = 0.0,
+    history: list[Step] | None = None,
 ) -> Fit:
-    """Descend from each start, until it gains less than `tolerance` or is out of the running."""
+    """Descend from each start, until it converges or cannot come within `slack` of the best."""
     fit = assess(sample, network, _first_noise(sample, network, detail), detail)
     order = torch.arange(len(fit), device=fit.cost.device)
     stride, done, done_order, lowest = torch.ones_like(fit.cost), [], [], fit.cost.min()
     for step in range(steps):
         if history is not None:
-            history.append(fit.best())
-        trial = assess(sample, fit.network.moved(fit.step * stride[:, None, None]), fit.noise, detail)
+            leader = min([*done, fit], key=lambda f: f.total).best()
+            history.append(Step(leader.network.exponents[0], -float(leader.cost) / len(sample)))
+        trial = assess(
+            sample, fit.network.moved(fit.step * stride[:, None, None]), fit.noise, detail
+        )
         gained = fit.cost - trial.cost
         better = gained > 0
         if better.all():
             fit = trial
         else:
-            fit = Fit.join([fit, trial])[torch.arange(len(fit), device=order.device) + len(fit) * better]
+            fit = Fit.join([fit, trial])[
+                torch.arange(len(fit), device=order.device) + len(fit) * better
+            ]
         stride = torch.where(better, (2 * stride).clamp_max(1), stride / 3)
         lowest = torch.minimum(lowest, fit.cost.min())
         hope = gained.clamp_min(0) + stride * fit.gain
-        going = (hope > tolerance) & ((fit.cost - lowest < 3 * hope * (steps - step)) | (not race))
+        going = (hope > CONVERGED) & (fit.cost - lowest < slack + 3 * hope * (steps - step))
         if not going.all():
             done.append(fit[~going])
             done_order.append(order[~going])
@@ -100,7 +112,9 @@ def train(
 def _first_noise(sample: Sample, network: LogNetwork, detail: Detail) -> Noise:
     blocks = len(terms(network.groups, detail, sample.logs.device).block)
     ones = sample.weight.new_ones(len(network))
-    return Noise(0.1 * ones, ones[:, None] * sample.weight, ones, 1e-4 * ones[:, None].repeat(1, blocks))
+    return Noise(
+        0.1 * ones, ones[:, None] * sample.weight, ones, 1e-4 * ones[:, None].repeat(1, blocks)
+    )
 
 
 class _Errors:
@@ -159,7 +173,9 @@ def assess(sample: Sample, network: LogNetwork, noise: Noise, detail: Detail) ->
     whiten = torch.linalg.solve_triangular(factor, _identity(factor), upper=False)
     overlap = errors.inner(rates, rate_sums, design, sums) @ whiten.mT
     variance = error.square()[:, None, None]
-    information = (errors.inner(rates, rate_sums, rates, rate_sums) - overlap @ overlap.mT) / variance
+    information = (
+        errors.inner(rates, rate_sums, rates, rate_sums) - overlap @ overlap.mT
+    ) / variance
     outer = _cholesky(information, information.new_ones(information.shape[:2]))
     slope = errors.inner(rates, rate_sums, misfit, misfit_sums) / variance
     change = torch.cholesky_solve(slope, outer)
@@ -167,7 +183,8 @@ def assess(sample: Sample, network: LogNetwork, noise: Noise, detail: Detail) ->
     turn = ((step[:, 1:] @ sample.logs) / spline.spread).square().mean(-1).sum(-1).sqrt()
 
     # MacKay's updates: each variance is a sum of squares over the degrees of freedom it has.
-    used = (1 - penalty * whiten.square().sum(1))[:, 1 + network.groups :] @ spline.terms.block.T
+    freed = 1 - penalty * whiten.square().sum(1)
+    used = freed[:, 1 + network.groups :] @ spline.terms.block.T
     rough = roughness[:, 1 + network.groups :] @ spline.terms.block.T / variance[:, 0]
     explained = whiten @ sums
     moved = torch.linalg.solve_triangular(outer, rate_sums - overlap @ explained, upper=False)
@@ -178,12 +195,17 @@ def assess(sample: Sample, network: LogNetwork, noise: Noise, detail: Detail) ->
         noise=Noise(
             error=error,
             weight=weight,
-            case_variance=(offset_squares / error**2 / spare.clamp_min(1e-3)).clamp(*CASE_VARIANCES),
-            penalty=(noise.penalty * (used / rough).nan_to_num(1).clamp(1e-3, 1e3)).clamp(*PENALTIES),
+            case_variance=(offset_squares / error**2 / spare.clamp_min(1e-3)).clamp(
+                *CASE_VARIANCES
+            ),
+            penalty=(noise.penalty * (used / rough).nan_to_num(1).clamp(1e-3, 1e3)).clamp(
+                *PENALTIES
+            ),
         ),
         cost=cost.nan_to_num(torch.inf, torch.inf, torch.inf),
         case_cost=offset_cost + errors.count * error.log(),
         freedom=_log_diagonal(outer),
+        flexibility=freed.sum(1),
         residual=residual,
         scale=scale,
         curve=(coefficients @ spline.values)[:, 0],
@@ -199,7 +221,9 @@ def student(sample: Sample, residual: Tensor, shrunk: Tensor) -> tuple[Tensor, T
     """The scale of Student-t errors, each row's weight, and minus their log likelihood."""
     squares = residual.square()
     least = LEAST_ERROR**2
-    variance = (residual.abs().mean(1, True).square() + shrunk[:, None] / len(sample)).clamp_min(least)
+    variance = (residual.abs().mean(1, True).square() + shrunk[:, None] / len(sample)).clamp_min(
+        least
+    )
     for _ in range(4):
         weight = sample.weight * (TAILS + 1) / (TAILS + squares / variance)
         total = (weight * squares).sum(1, True) + shrunk[:, None]

@@ -2,10 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import torch
 from torch import Tensor
+
+
+class Step(NamedTuple):
+    """One step of training: the leading network's exponents, and how good its critic finds it."""
+
+    exponents: Tensor  # outputs x inputs
+    merit: float  # in nats a row
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ FEWEST_INDEPENDENT = 12
 # The nats that a group's curve costs when rows count for little, and its evidence with them.
 CURVE_COST = 6.0
 # Offsets between cases are expected to be near this, with the weight of this many more cases.
-USUAL_OFFSET, OFFSET_PRIOR = 0.03, 3
+USUAL_OFFSET, OFFSET_PRIOR = 0.03, 10
 # Rows whose neighbours are looked up.
 PROBED_ROWS = 512
 
@@ -42,20 +42,24 @@ class Ranking:
         error = float(closest.noise.error)
         residual = closest.residual[0].cpu().numpy().clip(-3 * error, 3 * error)
         logs = sample.logs.cpu().numpy()
-        place = np.vstack([logs / logs.std(1, keepdims=True).clip(1e-6), 4 * sample.negative.cpu().numpy()]).T
+        place = np.vstack(
+            [logs / logs.std(1, keepdims=True).clip(1e-6), 4 * sample.negative.cpu().numpy()]
+        ).T
         probes = min(len(sample), PROBED_ROWS)
         pairs = KDTree(place).query(place[:probes], k=2)[1]
         own, other = residual[pairs].T
         correlation = float(own @ other / (np.sqrt((own @ own) * (other @ other)) + 1e-300))
         correlation = max(0.0, correlation - max(0.0, 1 - correlation) / np.sqrt(probes))
-        # A first-order autoregression's share, squared: the fit has taken out the slowest errors.
-        share = max(((1 - correlation) / (1 + correlation)) ** 2, FEWEST_INDEPENDENT / len(sample))
         cases = 0 if sample.case is None else int(sample.case.max()) + 1
+        # A first-order autoregression's share. Along a case's profile it counts twice over,
+        # because the closest fit has taken the slowest errors out of each profile.
+        share = ((1 - correlation) / (1 + correlation)) ** (2 if cases else 1)
+        share = float(max(share, max(FEWEST_INDEPENDENT, cases) / len(sample)))
         tolerance = correlation * (TOLERANCE if cases else min(TOLERANCE, error / NEAR_EXACT))
-        return cls(len(sample), cases, min(share, 1.0), tolerance)
+        return cls(len(sample), cases, min(share, 1.0), float(tolerance))
 
-    def cost(self, fit: Fit) -> list[float]:
-        """Each member's cost in nats. A case's offset counts once, whatever its number of rows."""
+    def cost(self, fit: Fit, groups: int) -> float:
+        """One fit's cost in nats. A case's offset counts once, whatever its number of rows."""
         variance = fit.noise.error.square()
         within = fit.cost + fit.freedom - fit.case_cost
         within += (self.rows - self.cases) / 2 * (self.tolerance**2 / variance).log1p()
@@ -64,8 +68,8 @@ class Ranking:
         if self.cases:
             excess = variance * fit.noise.case_variance / (variance + USUAL_OFFSET**2)
             between += OFFSET_PRIOR / 2 * excess.log1p()
-        curves = (1 - self.share) * CURVE_COST * fit.network.groups
-        return (self.share * within + between + curves).nan_to_num(float("inf")).tolist()
+        curves = (1 - self.share) * CURVE_COST * groups
+        return float((self.share * within + between + curves).nan_to_num(np.inf))
 
     def trust(self, fit: Fit) -> float:
         """The share of a fit's stated precision that this ranking believes."""

@@ -9,7 +9,8 @@ import numpy as np
 
 from physfeat.discovery.critic import Fit
 from physfeat.discovery.rows import Array
-from physfeat.discovery.space import FACTOR_COST, Candidate, Space
+from physfeat.discovery.length import FACTOR_COST
+from physfeat.discovery.space import Candidate, Space
 from physfeat.groups.exact import Vector, echelon
 
 # The denominators on offer: those of theory, then the decimals of fitted correlations.
@@ -26,11 +27,11 @@ FIXED = 1e-9
 FORMS, KEPT = 2, 3
 
 
-def uncertainty(fit: Fit, trust: float) -> Array:
+def uncertainty(fit: Fit, trust: float, prior: float = 1.0) -> Array:
     """Changes of the exponents whose squares sum to their covariance, with the data's say scaled."""
     information = fit.information[0].cpu().numpy()
     values, axes = np.linalg.eigh(np.nan_to_num(information))
-    root = (axes / np.sqrt(1 + trust * values.clip(0))).T
+    root = (axes / np.sqrt(prior + trust * values.clip(0))).T
     changes: Array = np.tensordot(root, fit.tangents[0].cpu().numpy(), 1)
     return changes
 
@@ -47,7 +48,9 @@ def pivot_choices(groups: Array, changes: Array, fixed: Sequence[int] = ()) -> l
     return [c for c, v in sorted(zip(choices, volume, strict=True), key=lambda cv: -cv[1]) if v]
 
 
-def normalise(exponents: Array, changes: Array, pivots: list[int], form: Array) -> tuple[Array, Array]:
+def normalise(
+    exponents: Array, changes: Array, pivots: list[int], form: Array
+) -> tuple[Array, Array]:
     """The same answer, and its changes, rewritten so that the pivots' exponents are `form`."""
     inverse = np.linalg.inv(exponents[1:, pivots])
     mix = np.eye(len(exponents))
@@ -76,7 +79,9 @@ def roundings(fit: Fit, space: Space, trust: float) -> Iterator[Candidate]:
 
 def _exact(row: Array) -> Vector:
     zero = Fraction(0)
-    return tuple(Fraction(e).limit_denominator(3600) if abs(e) > 1e-6 else zero for e in row.tolist())
+    return tuple(
+        Fraction(e).limit_denominator(3600) if abs(e) > 1e-6 else zero for e in row.tolist()
+    )
 
 
 def _beam(mean: Array, spread: Array, factor_cost: float) -> Array:

@@ -31,6 +31,7 @@ class Rows:
     """A sample of the usable rows, in an order of which any prefix is itself a fair sample."""
 
     inputs: dict[str, Array]
+    terms: dict[str, Array]  # the columns of which some inputs are sums
     target: Array
     weight: Array
     case: NDArray[np.intp] | None
@@ -62,8 +63,10 @@ def choose_rows(
     chosen = _draw([values[name] for name in (*names, target)], case, seed)
     sampled = {name: values[name][chosen] for name in names}
     weight = weight[usable][chosen]
+    terms = {term for name in inputs for term in data.sums.get(name, ())}
     return Rows(
         inputs=sampled,
+        terms={name: data.frame[name].to_numpy(float)[usable][chosen] for name in terms},
         target=values[target][chosen],
         weight=weight / weight.mean(),
         case=_shared_settings(sampled) if case is None else pd.factorize(case[chosen])[0],

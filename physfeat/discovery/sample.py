@@ -59,10 +59,21 @@ class Sample:
     def __len__(self) -> int:
         return len(self.target)
 
+    @property
+    def is_relative(self) -> bool:
+        """True if errors are purely relative ones, which are those of the target's logarithm."""
+        return not self.crosses_zero and self.anchor.equal(self.target)
+
     def head(self, count: int) -> Self:
         """The first rows."""
         cut = {name: v[..., :count] for name, v in vars(self).items() if isinstance(v, Tensor)}
         return replace(self, **cut)  # type: ignore[arg-type]
+
+    def errors(self, predicted: Tensor) -> Tensor:
+        """Each row's error as it is reported: the log ratio, or else the gap in units of `size`."""
+        if self.is_relative:
+            return (self.target / predicted).log()
+        return (self.target - predicted) / self.size
 
     def signs(self, odd: Tensor) -> Tensor:
         """The sign, by row, of products in which the marked inputs have odd exponents."""

@@ -13,7 +13,8 @@ from torch import Tensor
 from physfeat.discovery.critic import Fit
 from physfeat.discovery.rows import Array
 from physfeat.discovery.sample import Sample
-from physfeat.discovery.space import FACTOR_COST, Candidate, Space
+from physfeat.discovery.length import FACTOR_COST
+from physfeat.discovery.space import Candidate, Space
 from physfeat.discovery.spline import COARSE, Spline
 from physfeat.groups.exact import Vector
 
@@ -38,8 +39,7 @@ class Shortlist:
     """The best sets of groups of one size."""
 
     exact: list[Candidate]
-    exponents: Array  # starts for the continuous route, with their best scale
-    odd: Array
+    starts: tuple[Array, Array]  # exponents and signs for the continuous route, with a scale each
 
 
 class SparseRoute:
@@ -71,9 +71,13 @@ class SparseRoute:
         exact = [pair for cost in costs for pair in self._distinct(sets, cost[:, :-1], spans=False)]
         scales, scale_odd = self._with_pilot(pilot)
         exponents = [np.vstack([scales[s], self._groups([c])[0]]) for c, s in leaders[:SHORTLIST]]
-        odd = [np.vstack([scale_odd[s], self._odd(self._groups([c]))[0]]) for c, s in leaders[:SHORTLIST]]
+        odd = [
+            np.vstack([scale_odd[s], self._odd(self._groups([c]))[0]])
+            for c, s in leaders[:SHORTLIST]
+        ]
+        shape = (-1, pilot.network.groups + 2, scales.shape[1])
         candidates = [self._candidate(*pair) for pair in dict.fromkeys(exact)]
-        return Shortlist(candidates, np.array(exponents), np.array(odd))
+        return Shortlist(candidates, (np.reshape(exponents, shape), np.reshape(odd, shape)))
 
     def _first_groups(self, pilot: Fit) -> tuple[list[tuple[int, ...]], Array, Array]:
         """Screen the minimal groups, then products of the most telling of them."""
@@ -175,7 +179,9 @@ class SparseRoute:
         return list(found.values())
 
 
-def _unexplained(sample: Sample, groups: Tensor, odd: Tensor, root: Tensor, reduced: Tensor) -> Tensor:
+def _unexplained(
+    sample: Sample, groups: Tensor, odd: Tensor, root: Tensor, reduced: Tensor
+) -> Tensor:
     """What a coarse spline in each set leaves of each reduced target: one projection for all."""
     spline = Spline(groups @ sample.logs, sample.signs(odd) if odd.any() else None, COARSE)
     design = spline.values * root

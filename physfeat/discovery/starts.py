@@ -32,13 +32,13 @@ def further_starts(
     covariance of its gradient. That is read from a quadratic fit.
     """
     old, old_odd = (t[0].cpu().numpy() for t in (previous.network.exponents, previous.network.odd))
-    along = space.directions @ sample.logs.cpu().numpy()
-    variance, axes = np.linalg.eigh(np.atleast_2d(np.cov(along)))
-    whiten = (axes * np.sqrt(variance.clip(0)) / (variance + FLAT**2 * variance.max() + 1e-12)).T
-    directions, white = whiten @ space.directions, whiten @ along
+    directions = whitened(sample, space)
+    white = directions @ sample.logs.cpu().numpy()
     weight = previous.noise.weight[0].cpu().numpy()
     reduced = sample.reduce(previous.scale)[0][0].cpu().numpy()
-    (trend, bends), (_, left) = _quadratics(white, weight, reduced, previous.residual[0].cpu().numpy())
+    (trend, bends), (_, left) = _quadratics(
+        white, weight, reduced, previous.residual[0].cpu().numpy()
+    )
 
     new = [*left[:2], rng.standard_normal(len(white))]
     if space.pinned_scale is not None or sample.crosses_zero:
@@ -52,8 +52,17 @@ def further_starts(
     exponents = np.array(starts)
     lengths = np.linalg.norm(exponents[:, pinned:], axis=-1, keepdims=True)
     exponents[:, pinned:] /= lengths.clip(1e-30)
-    varied = (lengths > 1e-9).all((1, 2))
-    return exponents[varied], np.array(odd)[varied]
+    return exponents, np.array(odd)
+
+
+def whitened(sample: Sample, space: Space) -> Array:
+    """Dimensionless groups that are uncorrelated on the sample, each with a spread of one."""
+    along = space.directions @ sample.logs.cpu().numpy()
+    variance, axes = np.linalg.eigh(np.atleast_2d(np.cov(along)))
+    gain = np.sqrt(variance.clip(0)) / (variance + FLAT**2 * variance.max() + 1e-12)
+    directions: Array = (axes * gain).T @ space.directions
+    largest = directions[np.arange(len(directions)), np.abs(directions).round(9).argmax(1), None]
+    return directions * np.sign(largest)  # type: ignore[no-any-return]
 
 
 def _quadratics(white: Array, weight: Array, *targets: Array) -> list[tuple[Array, Array]]:

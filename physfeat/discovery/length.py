@@ -1,0 +1,83 @@
+"""The description length of a candidate, in nats."""
+
+from fractions import Fraction
+from itertools import combinations
+from math import comb, log
+
+import numpy as np
+
+from physfeat.discovery.space import Candidate, Space, integers
+
+# Of having a group, of each factor in a scale or group, and of forming a sum of two inputs.
+GROUP_COST, FACTOR_COST, SUM_COST = 6.0, 0.5, 10.0
+# Other forms are tried only for candidates with so few, and with exponents this small.
+MOST_FORMS, LARGEST_EXPONENT = 400, 60
+
+Whole = tuple[int, ...]
+
+
+class Lengths:
+    """Measures candidates, each in its shortest form and beyond what the user pinned."""
+
+    def __init__(self, space: Space) -> None:
+        self.space = space
+        self._nullities: dict[Whole, int] = {}
+
+    def __call__(self, candidate: Candidate) -> float:
+        kept = len(self.space.kept)
+        groups = [tuple(integers(v)) for v in candidate.groups]
+        # A scale carries its denominator as one more entry: the power of the target.
+        scale = tuple(integers([*candidate.scale, Fraction(1)]))
+        other_groups, other_scales = _forms(groups, scale)
+        chosen = groups[:kept]
+        for group in sorted({*groups, *other_groups}, key=lambda g: (self._row(g), g)):
+            if len(chosen) < len(groups) and np.linalg.matrix_rank([*chosen, group]) > len(chosen):
+                chosen.append(group)
+        rows = chosen[kept:]
+        if self.space.pinned_scale is None:
+            rows.append(min({scale, *other_scales}, key=lambda s: (self._row(s), s)))
+        inputs = len(candidate.scale)
+        used = {i for row in rows for i, e in enumerate(row[:inputs]) if e}
+        return (
+            GROUP_COST * (len(groups) - kept)
+            + log(inputs) * len(used)
+            + SUM_COST * len(used.intersection(self.space.proposed))
+            + sum(map(self._row, rows))
+        )
+
+    def _row(self, row: Whole) -> float:
+        """Factors, and the n exponents that units leave free: h^(n+1) choices up to height h."""
+        matrix = self.space.matrix
+        support = tuple(i for i, e in enumerate(row[: matrix.shape[1]]) if e)
+        if support not in self._nullities:
+            block = matrix[:, support]
+            self._nullities[support] = len(support) - (
+                np.linalg.matrix_rank(block) if block.size else 0
+            )
+        free = self._nullities[support] - (len(row) == matrix.shape[1])
+        return FACTOR_COST * len(support) + (free > 0) * (free + 1) * log(max(map(abs, row)))
+
+
+def _forms(groups: list[Whole], scale: Whole) -> tuple[list[Whole], list[Whole]]:
+    """The groups and scales of the answer's echelon forms, which are its sparsest."""
+    if not groups:
+        return [], []
+    rows = np.array([*((*g, 0) for g in groups), scale], dtype=float)
+    support = np.flatnonzero(rows[:-1].any(0))
+    if comb(len(support), len(groups)) > MOST_FORMS or np.abs(rows).max() > LARGEST_EXPONENT:
+        return [], []
+    pivots = np.array(list(combinations(support, len(groups))))
+    blocks = rows[:-1, pivots].transpose(1, 0, 2)
+    volume = np.rint(np.linalg.det(blocks))
+    pivots, blocks, volume = pivots[volume != 0], blocks[volume != 0], volume[volume != 0]
+    echelon = np.linalg.solve(blocks, rows[:-1]) * volume[:, None, None]
+    scales = rows[-1] * volume[:, None] - np.einsum("fk,fkm->fm", rows[-1, pivots], echelon)
+
+    def sparsest(found: np.ndarray) -> list[Whole]:
+        whole = np.rint(found).astype(np.int64)
+        whole //= np.gcd.reduce(whole, axis=1, keepdims=True)
+        whole *= np.sign(whole[np.arange(len(whole)), (whole != 0).argmax(1), None])
+        distinct = sorted(set(map(tuple, whole.tolist())), key=lambda r: (-r.count(0), r))
+        return distinct[: 4 * len(groups)]
+
+    return sparsest(echelon[..., :-1].reshape(-1, len(groups[0]))), sparsest(scales)

@@ -1,0 +1,213 @@
+"""Checking what `discover` is asked, before any search."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from difflib import get_close_matches
+
+import numpy as np
+import sympy as sp
+from numpy.typing import ArrayLike, NDArray
+
+from physfeat.errors import PhysfeatError, UnitError
+from physfeat.groups.dimensions import Dimensions, describe, dimension, dimension_of
+from physfeat.groups.exact import echelon
+from physfeat.groups.group import Exponent, Group
+from physfeat.groups.scaling import Scaling
+from physfeat.quantities.rows import case_codes, row_weights
+from physfeat.quantities.table import Quantities
+
+Written = Group | Mapping[str, Exponent] | sp.Expr
+Rival = Scaling | Written | Sequence[Written]
+
+CRITICS = ("spline", "mine")
+# Past this many inputs, a sample's rows no longer outnumber the pairs of inputs that starts need.
+MOST_INPUTS = 64
+# A spline in more groups than this needs more rows than any table has.
+MOST_GROUPS = 6
+
+
+@dataclass(frozen=True)
+class Request:
+    """Arguments that have passed every check."""
+
+    data: Quantities
+    target: str
+    inputs: tuple[str, ...]
+    cases: str | None
+    weight: NDArray[np.float64]
+    scale: Group | None
+    keep: tuple[Group, ...]
+    compare: tuple[tuple[Group | None, tuple[Group, ...]], ...]  # a scale, if given, and groups
+    max_groups: int
+    critic: str
+    device: str
+    seed: int
+
+
+def check(
+    data: Quantities,
+    target: str,
+    others: Sequence[str],
+    *,
+    inputs: Iterable[str] | None,
+    cases: str | None,
+    weights: str | ArrayLike | None,
+    scale: Written | None,
+    keep: Written | Sequence[Written],
+    compare: Sequence[Rival],
+    max_groups: int | None,
+    critic: str,
+    device: str,
+    seed: int,
+) -> Request:
+    """The request for one target. `others` are further targets, which are never inputs."""
+    if not isinstance(data, Quantities):
+        raise PhysfeatError(
+            f"discover needs quantities with units, and got a {type(data).__name__}. "
+            "Pass the result of physfeat.declare(frame, units) or physfeat.read(path)."
+        )
+    if critic not in CRITICS:
+        raise PhysfeatError(f"There is no critic {critic!r}. Choose from: {', '.join(CRITICS)}.")
+    if not isinstance(seed, int | np.integer) or seed < 0:
+        raise PhysfeatError(f"seed is {seed!r}. Give a whole number, zero or more.")
+    if cases is not None:
+        case_codes(data, cases)
+    weight = row_weights(data, weights)
+    roles = {target, *others, cases, weights if isinstance(weights, str) else None}
+    _require_column(data, target, "target")
+    if inputs is None:
+        names = [n for n in data.frame if n not in roles and data.frame[n].dtype.kind in "iuf"]
+        names = [n for n in names if target not in data.sums.get(n, ())]
+    else:
+        names = list(dict.fromkeys([inputs] if isinstance(inputs, str) else inputs))
+        names += [n for n, column in data.columns.items() if column.constant is not None]
+    for name in names:
+        _require_column(data, name, "input")
+    _require_units(data, [target, *names])
+
+    pinned = None if scale is None else _scale(data, target, scale)
+    kept = _groups(data, keep)
+    rivals = tuple(
+        (_scale(data, target, rival.scale), _groups(data, rival.groups))
+        if isinstance(rival, Scaling)
+        else (None, _groups(data, rival))
+        for rival in (compare if isinstance(compare, list | tuple) else [compare])
+    )
+    written = [g for s, groups in [(pinned, kept), *rivals] for g in (s, *groups) if g is not None]
+    for group in written:
+        for name, terms in group.sums.items():
+            data = data if name in data.columns else data.derive(name, terms)
+    names = list(dict.fromkeys([*names, *(n for group in written for n in group.exponents)]))
+    if used := [
+        t for t in (target, *others) if any(t in (n, *data.sums.get(n, ())) for n in names)
+    ]:
+        raise PhysfeatError(
+            f"{used[0]!r} is the target, so it cannot also be an input or part of a scale or "
+            "group. Leave it out."
+        )
+    _require_inputs(data, target, names)
+    most = max(3, len(kept) + 1) if max_groups is None else max_groups
+    if not isinstance(most, int | np.integer) or not len(kept) <= most <= MOST_GROUPS:
+        raise PhysfeatError(
+            f"max_groups is {most!r}. Give a number from {len(kept)}, the number of kept groups, "
+            f"to {MOST_GROUPS}."
+        )
+    return Request(
+        data,
+        target,
+        tuple(names),
+        cases,
+        weight,
+        pinned,
+        kept,
+        rivals,
+        most,
+        critic,
+        device,
+        int(seed),
+    )
+
+
+def _require_column(data: Quantities, name: str, role: str) -> None:
+    columns = list(data.frame.columns)
+    if not isinstance(name, str) or name not in columns:
+        folded = {column.casefold(): column for column in columns}
+        near = get_close_matches(str(name).casefold(), folded, 1)
+        hint = f"Did you mean {folded[near[0]]!r}? " if near else ""
+        raise PhysfeatError(
+            f"The {role} {name!r} is not a column. {hint}The columns are: {', '.join(columns)}."
+        )
+    if data.frame[name].dtype.kind not in "iuf":
+        raise PhysfeatError(
+            f"The {role} {name!r} holds labels, not numbers. Pass it as `cases`, or leave it out."
+        )
+
+
+def _require_units(data: Quantities, names: Sequence[str]) -> None:
+    if bare := [name for name in names if name not in data.columns]:
+        raise UnitError(
+            f"No unit is known for {', '.join(map(repr, bare))}. Give each one a unit, as in "
+            f"units={{{bare[0]!r}: 'm/s'}} or a header '{bare[0]} [m/s]', with '1' for a pure "
+            "number; or list the columns to use in `inputs`."
+        )
+
+
+def _require_inputs(data: Quantities, target: str, names: Sequence[str]) -> None:
+    if not names:
+        raise PhysfeatError(f"There is no input to explain {target!r}. Add columns with units.")
+    if len(names) > MOST_INPUTS:
+        raise PhysfeatError(
+            f"There are {len(names)} inputs, and at most {MOST_INPUTS} can be searched. "
+            "List those that may matter in `inputs`."
+        )
+    dimensions = Dimensions.of({name: data.columns[name].si for name in names})
+    wanted = dimension(data.columns[target].si)
+    if dimensions.scale(wanted) is None:
+        missing = [base for base in wanted if base not in dimensions.bases]
+        cause = (
+            f"nothing else contains {' or '.join(missing)}"
+            if missing
+            else f"no product of powers of {', '.join(names)} has that dimension"
+        )
+        raise UnitError(
+            f"The target {target!r} is {describe(wanted)}, but {cause}. Add the missing quantity "
+            "as a column or a constant, as in constants={'rho': '1.2 kg/m^3'}, or check the units."
+        )
+
+
+def _group(data: Quantities, written: Written) -> Group:
+    if not isinstance(written, Group | Mapping | sp.Expr):
+        raise PhysfeatError(
+            f"{written!r} is not a product of powers. Write it as {{'y': 1, 'nu': '-1/2'}}, as a "
+            "physfeat.Group, or as a sympy expression."
+        )
+    group = written if isinstance(written, Group) else Group(written)
+    return Group(group.exponents, group.name, {**data.sums, **group.sums}, group.absolute)
+
+
+def _scale(data: Quantities, target: str, written: Written) -> Group:
+    scale, wanted = _group(data, written), dimension(data.columns[target].si)
+    if (has := dimension_of(scale, data.units)) != wanted:
+        raise UnitError(
+            f"The scale {scale} is {describe(has)}, but the target {target!r} is "
+            f"{describe(wanted)}. Correct its exponents, or leave `scale` out."
+        )
+    return scale
+
+
+def _groups(data: Quantities, written: Written | Sequence[Written]) -> tuple[Group, ...]:
+    each = written if isinstance(written, list | tuple) else [written]
+    groups = tuple(_group(data, one) for one in each)
+    for group in groups:
+        if has := dimension_of(group, data.units):
+            raise UnitError(
+                f"The group {group} is {describe(has)}, not dimensionless. Correct its exponents."
+            )
+    names = sorted({name for group in groups for name in group.exponents})
+    rows = map(Dimensions(tuple(names), (), ()).vector, groups)
+    if len(echelon(rows)[0]) < len(groups) or len(groups) > MOST_GROUPS:
+        raise PhysfeatError(
+            f"The groups {', '.join(map(str, groups))} must be at most {MOST_GROUPS}, and none a "
+            "product of powers of the others. Leave one out."
+        )
+    return groups

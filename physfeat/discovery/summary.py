@@ -1,0 +1,160 @@
+"""A discovery as plain text."""
+
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+from typing import TYPE_CHECKING
+
+from physfeat.discovery.findings import Exponent
+from physfeat.groups.labels import printable
+from physfeat.groups.scaling import Scaling
+from physfeat.groups.textbook import split_power_law
+from physfeat.quantities.units import unit_text
+
+if TYPE_CHECKING:
+    from physfeat.discovery.result import Answer, Discovery
+
+# Alternatives shown; the rest are in `Discovery.alternatives`.
+SHOWN = 4
+
+
+def summary(found: "Discovery") -> str:
+    """The answer, its evidence, its exponents and its rivals."""
+    sections = [_claim(found), _evidence(found)]
+    if found.informative:
+        sections += [_exponents(found), _information(found), _ranking(found)]
+    sections.append(_rows(found))
+    return "\n\n".join(filter(None, ("\n".join(section) for section in sections)))
+
+
+def _table(rows: Sequence[Sequence[str]]) -> Iterator[str]:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return ("  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+
+
+def _claim(found: "Discovery") -> Iterator[str]:
+    target = printable(found.target)
+    if not found.informative:
+        yield f"No law: the inputs say nothing about {target} that a constant does not."
+        return
+    if found.governs_spread:
+        yield f"Only the scatter of {target} depends on the groups. Below, {target} is that scatter."
+    shown: Scaling = found
+    right = f"F({', '.join(printable(str(g.name)) for g in found.groups)})"
+    if not found.groups:
+        units, given = (
+            {n: getattr(c, k) for n, c in found.columns.items()} for k in ("si", "given")
+        )
+        plain = Scaling(found.target, found.scale, (), found.name, found.inputs)
+        shown, powers = (
+            split_power_law(plain, units, given=given) if not found.scale.sums else (plain, ())
+        )
+        factors = (_power(str(g.name), p) for g, p in zip(shown.groups, powers, strict=True))
+        right = " ".join(["constant", *factors]) if powers else "constant"
+    yield f"{printable(str(shown.name))} = {right}"
+    yield from (f"  {group!r}" for group in (shown.reduced, *shown.groups) if group.has_own_name)
+
+
+def _power(name: str, power: Fraction) -> str:
+    return f"* {printable(name)}" + ("" if power == 1 else f"^({power})")
+
+
+def _evidence(found: "Discovery") -> Iterator[str]:
+    evidence, unit = found.evidence, unit_text(found.columns[found.target].si)
+    yield f"Error on held-out {evidence.held_out} (rms; the search for exponents saw these rows)"
+    models = {
+        "these groups" if found.informative else "best groups": evidence.groups,
+        "a plain power law": evidence.power_law,
+        "a constant": evidence.constant,
+    }
+    if found.informative:
+        models["floor for these groups"] = evidence.floor
+    unit = "" if unit == "1" else unit
+    yield from _table(
+        [(name, percent(m.relative), f"{m.absolute:.3g} {unit}") for name, m in models.items()]
+    )
+
+
+def percent(share: float) -> str:
+    """A share as a percentage with two or three digits."""
+    return f"{100 * share:.2g}%" if share < 0.1 else f"{100 * share:.0f}%"
+
+
+def _exponents(found: "Discovery") -> Iterator[str]:
+    def is_telling(e: Exponent) -> bool:
+        return bool(e.rounded) or not e.interval[0] <= 0 <= e.interval[1] or bool(e.vary)
+
+    def raw(e: Exponent) -> str:
+        if e.status == "fitted":
+            return f"{e.raw:.3f} +/- {e.margin:.2g}"
+        return f"not identifiable: vary {printable(e.vary)}" if e.vary else e.status
+
+    rows = [
+        (
+            printable(e.part),
+            printable(e.input),
+            str(Fraction(e.rounded).limit_denominator(3600)),
+            raw(e),
+        )
+        for e in found.raw
+        if is_telling(e)
+    ]
+    if rows:
+        yield "Exponents, rounded and raw (95% intervals)"
+        yield from _table(rows)
+    used = {e.input for e in found.raw if e.rounded}
+    used |= {c for part in (found.scale, *found.groups) for c in part.columns}
+    if dropped := [printable(name) for name in found.inputs if name not in used]:
+        yield f"Not needed: {', '.join(dropped)}"
+
+
+def _information(found: "Discovery") -> Iterator[str]:
+    if found.information:
+        yield "Information in each group"
+        yield from _table(
+            [
+                (printable(s.group), f"{s.nats:.2f} nats", f"{s.share:.0%}")
+                for s in found.information
+            ]
+        )
+    if len(found.regimes) > 1:
+        yield "Regimes: the groups that matter, and where"
+        yield from _table(
+            [
+                (
+                    printable(", ".join(regime.groups) or "none"),
+                    f"{regime.share:.0%} of rows",
+                    *(
+                        f"{printable(n)} {low:.3g} to {high:.3g}"
+                        for n, (low, high) in regime.ranges.items()
+                    ),
+                )
+                for regime in found.regimes
+            ]
+        )
+
+
+def _ranking(found: "Discovery") -> Iterator[str]:
+    def row(mark: str, answer: "Answer") -> tuple[str, ...]:
+        groups = ", ".join(group.text for group in answer.groups)
+        behind = (
+            "best"
+            if answer is found
+            else f"{answer.behind:.1f}" + " (tie)" * answer.tied
+        )
+        formula = answer.scale.text + (f" * F({groups})" if groups else "")
+        return mark, percent(answer.error), f"{answer.complexity:.0f}", behind, formula
+
+    rows = [row("*", found), *(row(str(i), a) for i, a in enumerate(found.alternatives[:SHOWN]))]
+    rows += [row("yours", answer) for answer in found.compared]
+    if len(rows) > 1:
+        yield "Ranking (complexity and lag in nats)"
+        yield from _table([("", "error", "complexity", "lag", printable(found.target)), *rows])
+
+
+def _rows(found: "Discovery") -> Iterator[str]:
+    evidence = found.evidence
+    sampled = f", {evidence.rows:,} of them searched" if evidence.rows < found.rows_used else ""
+    yield f"{found.rows_used:,} rows used{sampled}, worth {evidence.independent_rows:,.0f} independent ones."
+    for reason, count in found.rows_left_out.items():
+        yield f"{count:,} left out: {printable(reason)}."
+    yield from map(printable, found.notes)
