@@ -9,8 +9,11 @@ import numpy as np
 import pandas as pd
 import sympy as sp
 
+from physfeat.errors import PhysfeatError
 from physfeat.groups.scaling import Scaling
+from physfeat.laws import text, uncertainty
 from physfeat.laws.evaluate import Array, evaluate, with_limits
+from physfeat.quantities.convert import as_given, si_values
 from physfeat.quantities.table import Column, Quantities
 
 
@@ -88,7 +91,10 @@ class Law:
     @property
     def reduced(self) -> sp.Eq:
         """The law as an equation in named groups, such as `Eq(u+, 2.6*log(y+) + 4.27)`."""
-        right = self.form.xreplace({c.symbol: sp.Float(c.value) for c in self.constants})
+        numbers = {c.symbol: sp.Float(c.value) for c in self.constants}
+        right = self.form.xreplace(numbers)
+        if self.form.is_Mul and right.is_Add:  # sympy has multiplied a constant into a bracket
+            right = sp.Mul(*(part.xreplace(numbers) for part in self.form.args), evaluate=False)
         return sp.Eq(self.scaling.reduced.symbol, right, evaluate=False)
 
     @property
@@ -99,15 +105,21 @@ class Law:
 
     def choose(self, index: int) -> "Law":
         """Another of the competing fits, by its number in the printed table."""
+        if index not in range(-len(self.front), len(self.front)):
+            raise PhysfeatError(
+                f"There is no fit {index!r}. Choose from 0 to {len(self.front) - 1}."
+            )
         return replace(self.front[index], front=self.front, pick=index % len(self.front))
 
-    def values(self, table: Mapping[str, Array]) -> Array:
+    def values(
+        self, table: Mapping[str, Array], constants: Mapping[str, float] | None = None
+    ) -> Array:
         """The target in SI, from an array of SI values for each of `inputs`."""
-        constants = {c.name: c.value for c in self.constants}
+        numbers = {c.name: c.value for c in self.constants} | dict(constants or {})
 
         def target(rows: Mapping[str, Array]) -> Array:
             groups = {str(group.name): group.values(rows) for group in self.scaling.groups}
-            return self.scaling.scale.values(rows) * evaluate(self.form, groups | constants)
+            return self.scaling.scale.values(rows) * evaluate(self.form, groups | numbers)
 
         return with_limits(target, {name: np.asarray(table[name], dtype=float) for name in table})
 
@@ -118,12 +130,33 @@ class Law:
         result is NaN and inputs are exactly zero, they are replaced by 1e-40 and the formula is
         evaluated again, which gives the limit there; that second result stands if it is finite.
         """
-        from physfeat.quantities.convert import as_given, si_values
+        table, index = self._table(rows, self.inputs)
+        return as_given(self.values(table), self.columns[self.target], index, self.target)
 
+    def interval(
+        self, rows: pd.DataFrame | Quantities, level: float = 0.95, *, scatter: bool = True
+    ) -> pd.DataFrame:
+        """The `low` and `high` ends of the interval that holds this share of new measurements.
+
+        With `scatter=False` it is the narrower one that holds the law's own value.
+        """
+        table, index = self._table(rows, self.inputs)
+        ends = zip(("low", "high"), uncertainty.interval(self, table, level, scatter), strict=True)
+        column = self.columns[self.target]
+        return pd.DataFrame({name: as_given(end, column, index, name) for name, end in ends})
+
+    def check(
+        self, rows: pd.DataFrame | Quantities, false_alarm: float = 0.01
+    ) -> uncertainty.Check:
+        """Which rows break the law, if no more than `false_alarm` of those that obey it may seem to."""
+        return uncertainty.check(self, *self._table(rows, tuple(self.columns)), false_alarm)
+
+    def _table(
+        self, rows: pd.DataFrame | Quantities, names: tuple[str, ...]
+    ) -> tuple[dict[str, Array], Any]:
+        table = si_values(rows, {name: self.columns[name] for name in names})
         index = (rows.frame if isinstance(rows, Quantities) else rows).index
-        table = dict(si_values(rows, {name: self.columns[name] for name in self.inputs}))
-        values = self.values(table or {"": np.zeros(len(index))})
-        return as_given(values, self.columns[self.target], index, self.target)
+        return table or {self.target: np.ones(len(index))}, index  # a constant law has no inputs
 
     def save(self, path: str | PathLike[str], *, overwrite: bool = False) -> None:
         """Write the law to a file that `physfeat.load` reads."""
@@ -132,7 +165,10 @@ class Law:
         save(self, path, overwrite=overwrite)
 
     def __repr__(self) -> str:
-        return f"{self.reduced.lhs} = {self.reduced.rhs}"
+        return text.summary(self)
+
+    def _repr_latex_(self) -> str:
+        return f"${text.as_latex(self)}$"
 
     def _sympy_(self) -> sp.Expr:
         return self.expr

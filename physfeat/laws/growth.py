@@ -1,0 +1,192 @@
+"""Proposals near a fitted model: one part more, one part less, or freer exponents."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+
+import numpy as np
+
+from physfeat.laws.evaluate import Array
+from physfeat.laws.grammar import Vocabulary, Words
+from physfeat.laws.model import (
+    EXP,
+    ONE,
+    SUM,
+    Factor,
+    Power,
+    Term,
+    places,
+    slopes,
+    values,
+)
+from physfeat.laws.refine import Fit, Sample
+from physfeat.laws.space import Monomial, Space
+
+# The most promising so many additions of each kind are fitted.
+ADDITIONS = 4
+# The relative size of the term that probes how the model responds at one place.
+PROBE = 1e-7
+
+Offer = tuple[float, Callable[[], list[Term]]]
+
+
+def neighbours(fit: Fit, sample: Sample, words: Vocabulary) -> Iterator[Term]:
+    """Models one step from this one."""
+    space, model = words.space, fit.model
+    for basis in bases(space):
+        yield loosened(model, space, basis)
+    yield _with_inner_exponents(model, space)
+    yield model._replace(
+        factors=tuple(f._replace(exponent=float(f.exponent)) for f in model.factors)
+    )
+    for _, put in list(places(model, space))[1:]:
+        yield put()
+    for offers in (_terms(fit, sample, words), _factors(fit, sample, words)):
+        for _, build in sorted(offers, key=lambda offer: offer[0])[
+            : ADDITIONS * (1 if model.factors else 4)
+        ]:
+            yield from build()
+
+
+def bases(space: Space) -> list[list[Monomial]]:
+    """The sets of groups along which exponents are fitted."""
+    found = list(filter(space.varies, space.groups))
+    same = set(map(space.ray, found)) == set(map(space.ray, space.basis))
+    return [found, space.basis] if found and not same else [space.basis]
+
+
+def _freed(term: Term, space: Space, basis: Sequence[Monomial], origin: Monomial) -> Term:
+    """The same term with a fitted exponent on each group, and its monomial near `origin`."""
+    monomial, coefficient = term.monomial, term.coefficient
+    powers = [power._replace(exponent=float(power.exponent)) for power in term.powers]
+    coordinates = space.coordinates([space.times(monomial, origin, -1)], basis)[0].tolist()
+    inside = space.rounded(np.add(origin, np.dot(coordinates, basis) if basis else 0))[: space.size]
+    if inside != monomial[: space.size]:
+        coordinates = [0.0] * len(basis)
+    for group, exponent in zip(map(space.magnitude, basis), coordinates, strict=True):
+        if exponent > 0 or space.is_finite(space.power(group, -1)):
+            monomial = space.times(monomial, group, -exponent)
+            coefficient *= np.exp(exponent * space.typical(group))
+            powers.append(Power(group, exponent))
+    return Term(coefficient, monomial, term.factors, tuple(powers))
+
+
+def loosened(model: Term, space: Space, basis: Sequence[Monomial]) -> Term:
+    """The same model with fitted exponents on its scale, its factors and their terms."""
+
+    def inner(term: Term) -> Term:
+        bare = term.monomial == space.one and not term.powers
+        return term if bare else _freed(term, space, basis, space.one)
+
+    factors = tuple(
+        Factor(
+            f, tuple(map(inner, terms)) if f in (SUM, EXP) else terms, e if e % 1 == 0 else float(e)
+        )
+        for f, terms, e in model.factors
+    )
+    origin = space.scales[0] if basis is space.basis else space.scale
+    return _freed(model._replace(factors=factors), space, basis, origin)
+
+
+def _with_inner_exponents(model: Term, space: Space) -> Term:
+    """The same model with a fitted exponent on each group and factor, at every depth."""
+
+    def free(factor: Factor) -> Factor:
+        terms = []
+        for term in factor.terms:
+            group = [space.base(term.monomial)] if space.varies(term.monomial) else []
+            terms.append(
+                _freed(
+                    term._replace(factors=tuple(map(free, term.factors))), space, group, space.one
+                )
+            )
+        return factor._replace(terms=tuple(terms))
+
+    return model._replace(factors=tuple(map(free, model.factors)))
+
+
+def _screen(
+    words: Words, slope: Array, residual: Array, basis: Array, sample: Sample
+) -> Iterator[tuple[float, Term, float]]:
+    """The best words to add along `slope`, one of a family: their scores and their amounts."""
+    products = np.vstack([residual, basis]) * slope @ words.values.T
+    lengths = words.squares @ slope**2
+    novelty = lengths - np.square(products[1:]).sum(axis=0)
+    amounts = np.where(novelty > 1e-13 * lengths, products[0] / novelty, np.nan)
+    left = np.maximum(residual @ residual - amounts * products[0], sample.rounding)
+    scores = sample.evidence / 2 * np.log(left + sample.unexplained) + words.costs
+    order = np.argsort(scores)[:80]
+    order = order[np.isfinite(scores[order])]
+    for index in order[np.sort(np.unique(words.families[order], return_index=True)[1])[:6]]:
+        yield float(scores[index]), words.term(index), float(amounts[index])
+
+
+def _unexplained(model: Term, sample: Sample) -> tuple[Array, Array, Array]:
+    """A model's values, an orthonormal basis of what its numbers can change, and the rest."""
+    value, derivatives = slopes(model, sample.points)
+    derivatives = np.nan_to_num(derivatives * sample.weights, posinf=0, neginf=0)
+    derivatives /= np.linalg.norm(derivatives, axis=1, keepdims=True) + 1e-150
+    _, sizes, axes = np.linalg.svd(derivatives, full_matrices=False)
+    basis, residual = axes[sizes > 1e-9], (sample.target - value) * sample.weights
+    return value, basis, residual - basis @ residual @ basis
+
+
+def _terms(fit: Fit, sample: Sample, words: Vocabulary) -> Iterator[Offer]:
+    """Each term times a word, to stand beside the term or in its place."""
+    space = words.space
+    value, basis, residual = _unexplained(fit.model, sample)
+
+    def build(
+        term: Term, put: Callable[..., Term], stem: Term, word: Term, amount: float
+    ) -> list[Term]:
+        new = stem.times(*word.factors)._replace(
+            coefficient=amount * stem.coefficient,
+            monomial=space.times(stem.monomial, word.monomial),
+        )
+        old, alone = values(term, sample.points), values(new, sample.points)
+        ratio = float(np.median(old / alone))
+        return [put(term, new), put(new._replace(coefficient=new.coefficient * ratio))]
+
+    for term, put in places(fit.model, space):
+        for stem in dict.fromkeys([term, term._replace(factors=())]):
+            probe = put(term, stem._replace(coefficient=PROBE * stem.coefficient))
+            slope = (values(probe, sample.points) - value) * sample.weights / PROBE
+            for each in (words.ratios, words.plain, words.tuned):
+                for score, word, amount in _screen(each, slope, residual, basis, sample):
+                    yield score, partial(build, term, put, stem, word, amount)
+
+
+def _factors(fit: Fit, sample: Sample, words: Vocabulary) -> Iterator[Offer]:
+    """The model times a power of a word or an exponential, with the scale's exponents refitted."""
+    space = words.space
+    for groups in bases(space):
+        origin = space.scales[0] if groups is space.basis else space.scale
+        model = _freed(fit.model, space, groups, origin)
+        value, basis, residual = _unexplained(model, sample)
+        slope = value * sample.weights
+
+        def build(model: Term, factor: Factor) -> list[Term]:
+            return [_rebalanced(model, factor, sample)]
+
+        for each in words.logarithms:
+            for score, word, amount in _screen(each, slope, residual, basis, sample):
+                factor = word.factors[0]._replace(exponent=amount)
+                yield score, partial(build, model, factor)
+        for score, word, amount in _screen(words.ratios, slope, residual, basis, sample):
+            yield score, partial(build, model, Factor(EXP, (word._replace(coefficient=amount),)))
+
+
+def _rebalanced(model: Term, factor: Factor, sample: Sample) -> Term:
+    """`model * factor`, with the coefficient and powers that take back most of the change."""
+    points, one = sample.points, sample.points.space.one
+    if not np.isfinite(values(Term(ONE, one, (factor,)), points)).all():
+        factor = factor._replace(exponent=ONE * (round(factor.exponent) or 1))
+    change = np.log(np.abs(values(Term(ONE, one, (factor,)), points)))
+    weights = np.where(np.isfinite(change), sample.weights * values(model, points), 0)
+    design = np.array([np.ones(len(points)), *(points.centred_log(g) for g, _ in model.powers)])
+    level, *steps = np.linalg.lstsq(
+        (design * weights).T, np.nan_to_num(change) * weights, rcond=1e-9
+    )[0]
+    powers = tuple(Power(g, e - step) for (g, e), step in zip(model.powers, steps, strict=True))
+    return Term(
+        model.coefficient * np.exp(-level), model.monomial, (*model.factors, factor), powers
+    )

@@ -1,0 +1,205 @@
+"""Fitting a model's numbers, then rounding or dropping those that do not pay for themselves."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from functools import cached_property
+from math import inf, log
+
+import numpy as np
+
+from physfeat.laws.algebra import normalised
+from physfeat.laws.evaluate import Array
+from physfeat.laws.model import (
+    EXTENSION,
+    ONE,
+    Term,
+    count_waves,
+    description_length,
+    fitted,
+    is_fitted,
+    numbers,
+    slopes,
+    values,
+    with_fitted,
+)
+from physfeat.laws.space import Points, rational_cost
+
+# A relative error below this is rounding: the fit is exact.
+EXACT = 1e-11
+# Below this relative error, only an exact fit or plain noise justifies a longer law.
+PRECISE = 1e-4
+# A fit has converged when a step promises less than this many nats.
+CONVERGED = 0.03
+# No fitted exponent is larger: such a power is an exponential in disguise.
+STEEPEST = 9.0
+# Exponents are rounded to fractions with these denominators.
+DENOMINATORS = (1, 2, 3, 4, 5)
+# Coefficients are rounded only to these, and only when known to within this share.
+ROUND = tuple(map(Fraction, ("1", "2", "1/2", "3", "1/3", "4", "1/4")))
+KNOWN = 0.02
+# In a law that only approximates, a sine or cosine costs this much more.
+FAR_FETCHED = 15.0
+# Simplifying stops after this many roundings have failed.
+MOST_FAILURES = 2
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Weighted rows that stand for a table."""
+
+    points: Points
+    target: Array
+    weights: Array
+    evidence: float  # the number of independent observations
+    unexplained: float = 0.0  # the table's sum of squares that is absent here, and no model removes
+    smooth: bool = False  # whether the best model leaves misfit rather than noise
+
+    @cached_property
+    def rounding(self) -> float:
+        """The sum of squares of an exact fit."""
+        return float(EXACT**2 * np.sum(np.square(self.weights * self.target)))
+
+    @property
+    def lenient(self) -> "Sample":
+        """The same rows, on which misfit below `PRECISE` counts for little."""
+        floor = self.rounding * (PRECISE / EXACT) ** 2
+        return replace(self, unexplained=self.unexplained + floor) if self.smooth else self
+
+    @property
+    def per_number(self) -> float:
+        """The cost of a fitted number: its digits, and its order of magnitude."""
+        return 0.5 * log(self.evidence) + 2
+
+    def rss(self, model: Term) -> float:
+        """A model's weighted sum of squared residuals; infinite where it is undefined."""
+        residual = (self.target - values(model, self.points)) * self.weights
+        total = float(residual @ residual)
+        return total if total < inf else inf
+
+    def misfit(self, rss: float) -> float:
+        """The description length of residuals with this sum of squares, up to a constant."""
+        return self.evidence / 2 * log(max(rss + self.unexplained, self.rounding))
+
+
+@dataclass(frozen=True)
+class Fit:
+    """A model fitted to a sample."""
+
+    model: Term
+    rss: float
+    cost: float
+    score: float  # misfit plus cost, in nats
+    values: Array
+    slopes: Array  # of the weighted values, a row for each fitted number
+
+
+def refit(model: Term, sample: Sample, steps: int = 15) -> Fit | None:
+    """Levenberg-Marquardt from the model's present numbers. None if it is not finite there."""
+
+    def measure(trial: Term) -> tuple[float, Array, Array, Array]:
+        value, derivatives = slopes(trial, sample.points)
+        residual, derivatives = (
+            (sample.target - value) * sample.weights,
+            derivatives * sample.weights,
+        )
+        rss = float(residual @ residual)
+        return rss if np.isfinite(rss + derivatives.sum()) else inf, value, residual, derivatives
+
+    rss, value, residual, derivatives = measure(model)
+    position, damping, fresh = fitted(model), 1e-12, True
+    exponents = [not isinstance(node, Term) for number, node in numbers(model) if is_fitted(number)]
+    if rss == inf or not np.abs(position[exponents]).max(initial=0) < STEEPEST:
+        return None
+    for _ in range(steps if len(position) else 0):
+        if fresh:
+            lengths, spectrum, axes = _curvature(derivatives)
+            pull = (derivatives @ residual / lengths) @ axes
+        promise = pull**2 @ (1 / (spectrum + damping))
+        if (
+            not promise * sample.evidence / 2 > CONVERGED * (rss + sample.unexplained)
+            or rss < sample.rounding * 1e-6
+        ):
+            break
+        moved = position + axes @ (pull / (spectrum + damping)) / lengths
+        outcome = measure(trial := with_fitted(model, moved.tolist()))
+        if fresh := outcome[0] < rss and np.abs(moved[exponents]).max(initial=0) < STEEPEST:
+            model, position, (rss, value, residual, derivatives) = trial, moved, outcome
+            damping = max(damping / 10, 1e-14)
+        else:
+            damping = max(damping * 8, spectrum[0], 1e-9)
+    cost = description_length(model, sample.points.space, sample.per_number)
+    cost += FAR_FETCHED * sample.smooth * count_waves(model)
+    # Few observations overstate what many numbers explain.
+    cost += len(position) ** 2 / max(len(sample.target) - len(position) - 1, 1e-3)
+    return Fit(model, rss, cost, sample.misfit(rss) + cost, value, derivatives)
+
+
+def _curvature(derivatives: Array) -> tuple[Array, Array, Array]:
+    """The lengths of the derivatives, and the eigenvalues and vectors of their cosines."""
+    products = derivatives @ derivatives.T
+    lengths = np.sqrt(products.diagonal()) + 1e-150
+    spectrum, axes = np.linalg.eigh(np.nan_to_num(products / lengths / lengths[:, None], False))
+    return lengths, np.maximum(spectrum, 1e-15), axes
+
+
+def covariance(derivatives: Array, variance: float) -> Array:
+    """Of least-squares constants; huge along a direction that the rows do not determine."""
+    lengths, spectrum, axes = _curvature(derivatives)
+    scaled = axes / lengths[:, None]
+    result: Array = variance * (scaled / spectrum) @ scaled.T
+    return result
+
+
+def simplified(fit: Fit, sample: Sample) -> Fit:
+    """Make numbers exact, the surest first, for as long as the description gets shorter."""
+    failures = 0
+    while True:
+        for model in _roundings(fit, sample):
+            trial = refit(normalised(model, sample.points.space), sample, steps=8)
+            if trial and trial.score < fit.score:
+                fit = trial
+                break
+            if (failures := failures + 1) > MOST_FAILURES:
+                return fit
+        else:
+            return fit
+
+
+def _roundings(fit: Fit, sample: Sample) -> Iterator[Term]:
+    """Models with one more exact number, and the others moved to make up for it."""
+    position = fitted(fit.model)
+    if not len(position):
+        return
+    variance = max(fit.rss + sample.unexplained, sample.rounding) / sample.evidence
+    spread = covariance(fit.slopes, variance)
+    holders = [node for number, node in numbers(fit.model) if is_fitted(number)]
+    offers = []
+    for i, (value, node) in enumerate(zip(position.tolist(), holders, strict=True)):
+        if not isinstance(node, Term):
+            nearest = {Fraction(round(value * d), d) for d in DENOMINATORS}
+        elif node is fit.model:
+            continue
+        elif spread[i, i] < (KNOWN * value) ** 2 and not node.powers:
+            nearest = {size if value > 0 else -size for size in ROUND}
+        else:
+            nearest = {Fraction(0)}
+        lengths = sorted(
+            ((value - number) ** 2 / (2 * spread[i, i]) + _cost(number), number)
+            for number in nearest
+        )
+        if lengths[0][0] < sample.per_number:
+            runner_up = min(lengths[1][0] if lengths[1:] else inf, sample.per_number)
+            offers.append((lengths[0][0] - runner_up, spread[i, i], i, lengths[0][1]))
+    for *_, i, number in sorted(offers):
+        moved = position + spread[i] / spread[i, i] * (float(number) - position[i])
+        starts = [
+            with_fitted(fit.model, [*p[:i], number, *p[i + 1 :]])
+            for p in (moved.tolist(), position.tolist())
+        ]
+        yield min(starts, key=sample.rss)
+
+
+def _cost(number: Fraction) -> float:
+    """About what an exact number adds to a model's cost. Zero removes a part."""
+    return rational_cost(number) - rational_cost(ONE) if number else -EXTENSION

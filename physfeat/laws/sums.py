@@ -1,0 +1,212 @@
+"""Proposals from scratch: power laws, and sparse sums under each link."""
+
+from collections.abc import Iterator, Sequence
+from functools import reduce
+from itertools import combinations_with_replacement
+from math import comb
+
+import numpy as np
+
+from physfeat.laws.evaluate import Array
+from physfeat.laws.grammar import Link, Vocabulary, cheapest, products, written
+from physfeat.laws.model import EXP, LOG, ONE, SUM, TERM, Factor, Function, Power, Term, values
+from physfeat.laws.refine import Sample
+from physfeat.laws.selector import DenseLibrary, select
+from physfeat.laws.space import Monomial, Space
+
+# Sparse scales around which monomials are sought.
+ANCHORS = 16
+# Subsets kept at each size, and sizes tried past the best.
+WIDTH = 6
+PATIENCE = 2
+# A long exact sum shows no gain until its last term, so the selector may count this many rows.
+HOPEFUL = 150
+# A link is tried if it can reach this share of the rows.
+MOSTLY = 0.6
+# The library of plain polynomials.
+MOST_DEGREE = 8
+DEGREE = 1.5  # the cost of each
+MOST_MONOMIALS = 200
+
+
+def power_law(sample: Sample, scale: Monomial, basis: Sequence[Monomial]) -> Term:
+    """The scale times a fitted power of each group, by least absolute error in logarithms."""
+    points, space = sample.points, sample.points.space
+    basis = [group for group in basis if space.is_finite(space.power(group, -1))]
+    reduced = sample.target / points.monomial(scale)
+    rows = np.isfinite(reduced) & (reduced != 0)
+    design = np.array([np.ones(len(points)), *map(points.centred_log, basis)]).T[rows]
+    logs, trust = np.log(np.abs(reduced[rows])), np.abs(sample.target * sample.weights)[rows]
+    weights = trust
+    for _ in range(4):
+        level, *exponents = solution = np.linalg.lstsq(
+            design * weights[:, None], logs * weights, rcond=1e-9
+        )[0]
+        misses = np.abs(logs - design @ solution)
+        weights = trust / np.sqrt(np.maximum(misses, np.median(misses)) + 1e-12)
+    sign = np.sign(np.sign(reduced[rows]) @ trust**2) or 1.0
+    powers = tuple(
+        Power(space.magnitude(g), float(e)) for g, e in zip(basis, exponents, strict=True)
+    )
+    return Term(float(sign * np.exp(level)), scale, (), powers)
+
+
+def signed_scale(sample: Sample) -> Monomial:
+    """The cheapest scale whose sign follows the target's."""
+    space = sample.points.space
+    if not space.signed:
+        return space.scales[0]
+    scale, words = space.scales[0], Vocabulary(sample.points, (), 0)
+    signs = np.sign(sample.points.monomials(words.exponents) * sample.points.monomial(scale))
+    trust = np.square(sample.weights * sample.target)
+    agreement = np.abs(signs @ (np.sign(sample.target) * trust))
+    return space.times(
+        scale, words.ratios.term(int(np.argmax(agreement > 0.98 * agreement.max()))).monomial
+    )
+
+
+def nearest_monomial(law: Term, space: Space) -> Monomial:
+    """A power law with its exponents rounded to whole numbers."""
+    monomial = law.monomial
+    for group, exponent in law.powers:
+        monomial = space.times(monomial, group, round(exponent))
+    return monomial if space.is_finite(monomial) else law.monomial
+
+
+def sparse_sums(
+    sample: Sample, words: Vocabulary, link: Link, law: Term, sizes: tuple[int, int], max_terms: int
+) -> Iterator[Term]:
+    """The best sum of each length under a link, near the power law `law`.
+
+    `sizes` are the numbers of monomials, and of their products with a function, to choose from.
+    """
+    space, points, (count, functions) = words.space, sample.points, sizes
+    exponents, costs = words.exponents[:count], words.costs[:count]
+    front = Term(float(np.sign(law.coefficient)), law.monomial)
+    if link.function is SUM:
+        front = front._replace(monomial=nearest_monomial(law, space))
+        exponents, costs = _near(front.monomial, float(1 / link.exponent), words, count)
+    elif link.function is not EXP:
+        if space.one not in space.scales:
+            return
+        front = Term(1.0, space.one)
+    target, weights = _linearised(sample, link, values(front, points))
+    if np.mean(weights > 0) < MOSTLY:
+        return
+
+    plain = words.plain
+    totals = np.add.outer(costs, np.append(0, plain.costs))
+    order = np.argsort(
+        (totals - 1e3 * (np.arange(totals.shape[1]) == 0)).ravel().round(9), kind="stable"
+    )
+    first, second = np.divmod(order[: len(costs) + functions], totals.shape[1])
+    columns = [
+        points.monomials(exponents)[first] * np.vstack([np.ones(len(points)), plain.values])[second]
+    ]
+    # target * (1 + below) = above is linear in the terms of both sums.
+    below = slice(1, count // 2 if link.over_sum else 1)
+    groups = [power.group for power in law.powers] if link.function is EXP else []
+    columns += [-target * words.ratios.values[below], *map(points.centred_log, groups)]
+    costs = np.concatenate([totals[first, second], words.costs[below], np.zeros(len(groups))])
+    forced = [0, *range(len(costs) - len(groups), len(costs))] if link.function is EXP else []
+
+    for subset in _subsets(
+        sample, np.vstack(columns) * weights, costs, target * weights, max_terms, forced
+    ):
+        above, under, powers = [], [Term(ONE, space.one)], []
+        for index, coefficient in subset:
+            if index < len(first):
+                factors = plain.term(second[index] - 1).factors if second[index] else ()
+                above.append(Term(coefficient, space.rounded(exponents[first[index]]), factors))
+            elif link.over_sum:
+                under.append(
+                    words.ratios.term(index - len(first) + 1)._replace(coefficient=coefficient)
+                )
+            else:
+                powers.append(Power(groups[index - len(first)], coefficient))
+        if above:
+            factors = (
+                Factor(link.function, tuple(above), link.exponent),
+                Factor(SUM, tuple(under), -ONE),
+            )
+            yield front._replace(factors=factors, powers=tuple(powers))
+
+
+def polynomials(
+    sample: Sample, given: Sequence[Function], max_terms: int, *, logarithms: bool = False
+) -> Iterator[Term]:
+    """The best polynomial of each length in the discovered groups, with the user's terms."""
+    space = sample.points.space
+    one, atoms = Term(ONE, space.one), [Term(ONE, group) for group in space.groups]
+    atoms += [one.times(Factor(LOG, (atom,))) for atom in atoms if logarithms]
+    degree = max(d for d in range(MOST_DEGREE + 1) if comb(len(atoms) + d, d) <= MOST_MONOMIALS)
+    terms = [one.times(Factor(function, ())) for function in given]
+    costs = [0.0] * len(terms)
+    for parts in combinations_with_replacement([one, *atoms], degree):
+        monomial = reduce(space.times, (part.monomial for part in parts), space.one)
+        terms.append(Term(ONE, monomial, tuple(f for part in parts for f in part.factors)))
+        costs.append(DEGREE * (degree - parts.count(one)))
+    weights = sample.weights * sample.points.monomial(space.scale)
+    columns = np.array([values(term, sample.points) * weights for term in terms])
+    for subset in _subsets(
+        sample, columns, np.array(costs), sample.target * sample.weights, max_terms
+    ):
+        chosen = tuple(
+            terms[index]._replace(coefficient=coefficient) for index, coefficient in subset
+        )
+        yield Term(ONE, space.scale, (Factor(SUM, chosen),))
+
+
+def _subsets(
+    sample: Sample,
+    columns: Array,
+    costs: Array,
+    target: Array,
+    max_terms: int,
+    forced: Sequence[int] = (),
+) -> Iterator[Iterator[tuple[int, float]]]:
+    """The selector's front, as each chosen column with its coefficient."""
+    # One more row, which no term can fit, holds what the sample leaves unexplained.
+    library = DenseLibrary(np.pad(columns, ((0, 0), (0, 1))).T, costs + TERM + sample.per_number)
+    subsets = select(
+        library,
+        np.append(target, np.sqrt(sample.unexplained + sample.rounding)),
+        max_terms=max_terms + len(forced),
+        forced=forced,
+        width=WIDTH,
+        evidence=max(sample.evidence, min(len(target) / 2, HOPEFUL)),
+        patience=PATIENCE,
+    )
+    for subset in subsets[1:]:
+        yield zip(subset.indices, subset.coefficients.tolist(), strict=True)
+
+
+def _near(scale: Monomial, power: float, words: Vocabulary, count: int) -> tuple[Array, Array]:
+    """The monomials, relative to `scale**power`, that are near it or near a sparse scale."""
+    space = words.space
+    anchors = np.array(
+        [space.power(space.times(s, scale, -1), power) for s in (scale, *space.scales[:ANCHORS])]
+    )
+    lengths = np.array([space.scale_cost(s) for s in space.scales[:ANCHORS]])
+    lengths = np.append(0, 1 + (lengths - lengths.min()) / 2)
+    exponents, costs = products((anchors, lengths), (words.exponents, words.costs))
+    spelled = written(exponents + power * np.array(scale), space)
+    return cheapest(exponents, np.minimum(costs, 2 + spelled - spelled.min()), space, count)
+
+
+def _linearised(sample: Sample, link: Link, scale: Array) -> tuple[Array, Array]:
+    """The sum that would give each row's target, and weights that turn its error into theirs."""
+    exponent = float(link.exponent)
+    reduced = sample.target / scale
+    sums = link.inverse(
+        np.where((reduced > 0) | (exponent % 1 == 0), reduced ** (1 / exponent), np.nan)
+    )
+    base = link.function.value(sums)
+    slope = np.abs(scale * exponent * base ** (exponent - 1) * link.function.slope(sums, base))
+    if exponent % 1 and exponent > 0:
+        # A root's slope is unbounded at zero, where noise would pass for precision.
+        noise = np.sqrt(sample.unexplained / sample.evidence) / sample.weights
+        slope = slope * np.abs(sample.target) / np.hypot(sample.target, noise)
+    weights = sample.weights * slope
+    usable = np.isfinite(weights * sums) & np.isclose(base**exponent, reduced, rtol=1e-6, atol=0)
+    return np.where(usable, sums, 0), np.where(usable, weights, 0)

@@ -1,0 +1,121 @@
+"""A law for people to read."""
+
+from dataclasses import replace
+from math import ceil, floor, log10
+from typing import TYPE_CHECKING
+
+import numpy as np
+import sympy as sp
+
+from physfeat.groups.labels import label, latex, printable, text
+from physfeat.quantities.units import unit_text
+
+if TYPE_CHECKING:
+    from physfeat.laws.law import Law
+
+# Rounding the constants may add this share to the mean square error.
+ROUNDING_SHARE = 0.01
+# A relative error below this is printed as exact.
+EXACT = 1e-10
+
+
+def digits(law: "Law") -> int:
+    """The fewest significant digits, three or more, with which the law keeps its error."""
+    values = np.array([constant.value for constant in law.constants])
+    covariance = np.reshape(law.scatter.covariance, (len(values), len(values)))
+    deviations = np.sqrt(covariance.diagonal())
+    if not (np.isfinite(covariance).all() and deviations.all()):
+        return 15
+    spectrum, axes = np.linalg.eigh(covariance / deviations / deviations[:, None])
+    for count in range(3, 15):
+        change = np.array([float(f"{value:.{count}g}") for value in values]) - values
+        distance = np.sum((change / deviations @ axes) ** 2 / np.maximum(spectrum, 1e-16))
+        if distance < ROUNDING_SHARE * min(law.scatter.freedom, 100):
+            return count
+    return 15
+
+
+def rounded(law: "Law") -> sp.Eq:
+    """`law.reduced`, with `digits` digits in each constant."""
+    count = digits(law)
+    constants = tuple(replace(c, value=float(f"{c.value:.{count}g}")) for c in law.constants)
+    return replace(law, constants=constants).reduced
+
+
+def error_text(law: "Law", error: float) -> str:
+    """An error to two digits, rounded up so that the printed law meets it."""
+    if law.error.relative and error < EXACT:
+        return f"below {EXACT:g}"
+    shown = error * (1 + ROUNDING_SHARE / 2) * (100 if law.error.relative else 1)
+    if 0 < shown < np.inf:
+        step = 10.0 ** (floor(log10(shown)) - 1)
+        shown = ceil(shown / step) * step
+    unit = law.columns[law.target].si
+    number = f"{float(f'{shown:.2g}'):g}"
+    return (
+        f"{number}%"
+        if law.error.relative
+        else number
+        if unit.dimensionless
+        else f"{number} {unit_text(unit)}"
+    )
+
+
+def summary(law: "Law") -> str:
+    """The formula, its groups, range, constants and error, and the competing fits."""
+    error, count = law.error, digits(law)
+    defined = [g for g in (law.scaling.reduced, *law.scaling.groups) if g.has_own_name]
+    held_out = (
+        "" if error.held_out is None else f", {error_text(law, error.held_out)} on held-out cases"
+    )
+    left_out = [f"{n:,} left out: {printable(why)}" for why, n in law.rows_left_out.items()]
+    fields = {
+        "with": [repr(group) for group in defined],
+        "range": [
+            f"{low:.4g} <= {printable(name)} <= {high:.4g}"
+            for name, (low, high) in law.ranges.items()
+        ],
+        "95%": [f"{c.value:.{count}g} ± {(c.high - c.low) / 2:.2g}" for c in law.constants],
+        "error": [
+            f"{error_text(law, error.fitted)} rms{held_out}; a constant has {error_text(law, error.constant)}"
+        ],
+        "rows": [f"{law.rows_used:,} used", *left_out],
+    }
+    lines = [text(rounded(law))]
+    lines += [f"  {name:<6} {', '.join(parts)}" for name, parts in fields.items() if parts]
+    return "\n".join(lines + _front(law))
+
+
+def _front(law: "Law") -> list[str]:
+    if len(law.front) < 2:
+        return []
+    table = [["", "fit", "constants", "error", "held out", "law"]]
+    for index, fit in enumerate(law.front):
+        own = [g for g in (fit.scaling.reduced, *fit.scaling.groups) if g.has_own_name]
+        shown = {(g.name, g) for g in (law.scaling.reduced, *law.scaling.groups)}
+        formula = ", ".join(
+            [text(rounded(fit)), *(repr(g) for g in own if (g.name, g) not in shown)]
+        )
+        held_out = "" if fit.error.held_out is None else error_text(fit, fit.error.held_out)
+        mark = "*" if index == law.pick else ""
+        table.append(
+            [
+                mark,
+                str(index),
+                str(len(fit.constants)),
+                error_text(fit, fit.error.fitted),
+                held_out,
+                formula,
+            ]
+        )
+    columns = [column for column in zip(*table, strict=True) if any(column[1:])]
+    padded = [[cell.ljust(max(map(len, column))) for cell in column] for column in columns]
+    return ["", *("  ".join(row).rstrip() for row in zip(*padded, strict=True))]
+
+
+def as_latex(law: "Law") -> str:
+    """The formula and its groups in LaTeX math, without the dollars."""
+    defined = [g for g in (law.scaling.reduced, *law.scaling.groups) if g.has_own_name]
+    return r",\quad ".join(
+        [latex(rounded(law)), *(f"{label(str(g.name))} = {g.latex}" for g in defined)]
+    )

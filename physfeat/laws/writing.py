@@ -1,0 +1,233 @@
+"""A model as people write it: a scale times a formula in a few named groups."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from fractions import Fraction
+from itertools import combinations, islice, product
+
+import numpy as np
+import pint
+import sympy as sp
+
+from physfeat.groups.scaling import Scaling
+from physfeat.groups.span import Span
+from physfeat.groups.textbook import split_power_law, textbook
+from physfeat.laws.model import ONE, SUM, Factor, Number, Term, is_fitted, monomials, numbers
+from physfeat.laws.space import Monomial, Space, exact, rational_cost
+
+# Sets of groups that are compared for each scale.
+MOST_BASES = 150
+# The discovered scale is kept unless another makes the law this many nats shorter.
+LOYALTY = 4.0
+
+
+def write(
+    model: Term, space: Space, units: Mapping[str, pint.Unit], *, rewrite: bool = True
+) -> tuple[Scaling, sp.Expr, dict[str, float]]:
+    """A model's scaling, its formula for target/scale, and the value of each constant in it."""
+    scaling = _scaling(model, space, units) if rewrite else _as_found(space, units)
+    groups = {group.symbol: space.of(group) for group in scaling.groups}
+    taken = {*units, *(group.name for group in scaling.groups), scaling.name}
+    stem = next(
+        s for s in ("c" * n for n in range(1, 99)) if not any(f"{s}{i}" in taken for i in range(99))
+    )
+    constants: dict[str, float] = {}
+
+    def number(value: Number) -> sp.Expr:
+        if not is_fitted(value):
+            return sp.Rational(value)
+        constants[name := f"{stem}{len(constants)}"] = float(value)
+        return sp.Symbol(name)
+
+    def in_groups(monomial: Monomial, power: sp.Expr = sp.S.One) -> sp.Expr:
+        exponents = space.coordinates([monomial], list(groups.values()))[0]
+        signs = _signs(monomial, list(groups.values()), exponents.tolist(), space) or ()
+        parts = zip(groups.items(), exponents.tolist(), signs, strict=True)
+        return sp.Mul(
+            *(
+                _power(s, power * sp.Rational(exact(e)), any(g[space.size :]), c)
+                for (s, g), e, c in parts
+            )
+        )
+
+    def written(term: Term) -> sp.Expr:
+        parts = [number(term.coefficient), in_groups(term.monomial)]
+        for group, exponent in term.powers:
+            # A fitted exponent is that of the group as it is named.
+            unit = next(filter(None, space.coordinates([group], list(groups.values()))[0]))
+            unit = exact(float(unit))
+            parts.append(in_groups(space.power(group, float(1 / unit)), number(exponent * unit)))
+        for function, terms, exponent in term.factors:
+            parts.append(function.write(sp.Add(*map(written, terms))) ** number(exponent))
+        return sp.Mul(*parts)
+
+    reduced = model._replace(monomial=space.times(model.monomial, space.of(scaling.scale), -1))
+    form = sp.Add(*map(written, _spread(_uncentred(reduced, space), space)))
+    used = tuple(group for group in scaling.groups if form.has(group.symbol))
+    return replace(scaling, groups=used), form, constants
+
+
+def _power(group: sp.Symbol, exponent: sp.Expr, signed: bool, sign_counts: bool) -> sp.Expr:
+    if not signed or (exponent.is_Integer and exponent % 2 == sign_counts):
+        return group**exponent
+    return group**sign_counts * sp.Abs(group) ** (exponent - sign_counts)
+
+
+def _uncentred(term: Term, space: Space) -> Term:
+    """The term with powers of the groups themselves, and one exact coefficient still in each sum."""
+    coefficient, factors = term.coefficient, []
+    for group, exponent in term.powers:
+        coefficient *= np.exp(-float(exponent) * space.typical(group))
+    for function, terms, exponent in term.factors:
+        inner = [_uncentred(each, space) for each in terms]
+        lost = [
+            i
+            for i, t in enumerate(terms)
+            if is_fitted(inner[i].coefficient) and not is_fitted(t.coefficient)
+        ]
+        if function is SUM and lost and all(is_fitted(t.coefficient) for t in inner):
+            size = abs(inner[lost[0]].coefficient)
+            inner = [t._replace(coefficient=t.coefficient / size) for t in inner]
+            inner[lost[0]] = inner[lost[0]]._replace(
+                coefficient=Fraction(round(inner[lost[0]].coefficient))
+            )
+            coefficient *= size ** float(exponent)
+        factors.append(Factor(function, tuple(inner), exponent))
+    return term._replace(coefficient=coefficient, factors=tuple(factors))
+
+
+def is_linear(model: Term) -> bool:
+    """Whether a model is a monomial times one plain sum."""
+    only = model.factors[0] if len(model.factors) == 1 else None
+    return bool(
+        only
+        and only.function is SUM
+        and only.exponent == ONE
+        and not is_fitted(only.exponent)
+        and not model.powers
+    )
+
+
+def _spread(model: Term, space: Space) -> list[Term]:
+    """`a + b*x` rather than `a*(1 + b*x)`, where that adds no constant."""
+    terms = model.factors[0].terms if is_linear(model) else ()
+    if sum(not is_fitted(term.coefficient) for term in terms) != 1:
+        return [model]
+    return [
+        t._replace(
+            coefficient=model.coefficient * t.coefficient,
+            monomial=space.times(model.monomial, t.monomial),
+        )
+        for t in terms
+    ]
+
+
+def _signs(
+    monomial: Monomial, groups: Sequence[Monomial], exponents: Sequence[float], space: Space
+) -> tuple[bool, ...] | None:
+    """The groups whose signs multiply to the monomial's, if any do: by choice, the odd powers."""
+    signs = np.reshape(groups, (len(groups), len(space.one)))[:, space.size :]
+    choices = [
+        (e % 2 == 1, e % 2 != 1) if row.any() else (False,)
+        for e, row in zip(exponents, signs, strict=True)
+    ]
+    return next(
+        (c for c in product(*choices) if (np.dot(c, signs) % 2 == monomial[space.size :]).all()),
+        None,
+    )
+
+
+def _shortest_groups(
+    monomials: list[Monomial], kept: list[Monomial], space: Space
+) -> tuple[float, list[Monomial]]:
+    """The groups, `kept` among them, in which some monomials are shortest to write."""
+    span = Span().plus(map(space.ray, [*monomials, *kept]))
+    own = [space.with_signs(space.base(m)) for m in monomials if any(space.ray(m))]
+    pool = {
+        space.ray(g): g
+        for g in reversed([*space.groups, *own, *space.basis])
+        if space.ray(g) in span
+    }
+    extra = len(span) - len(Span().plus(map(space.ray, kept)))
+    options = []
+    for others in islice(combinations(reversed(pool.values()), extra), MOST_BASES):
+        if len(Span().plus(map(space.ray, groups := [*kept, *others]))) == len(span):
+            powers = space.coordinates(monomials, groups)
+            length = sum(rational_cost(exact(p)) for p in powers[powers != 0].tolist())
+            options.append((length + sum(space.group_cost(g)[1] for g in groups), groups))
+    return min(options, default=(np.inf, kept))
+
+
+def _as_found(space: Space, units: Mapping[str, pint.Unit]) -> Scaling:
+    named = textbook(space.found, units, pinned_scale=True, kept=len(space.groups))
+    return replace(named, name=space.found.name or named.name)
+
+
+def _scaling(model: Term, space: Space, units: Mapping[str, pint.Unit]) -> Scaling:
+    """The discovered scale and groups, or others where they make the law clearly shorter."""
+    found = space.found
+    given = [
+        node.function.write(0)
+        for _, node in numbers(model)
+        if isinstance(node, Factor) and node.function.given
+    ]
+    kept = [space.of(g) for g in found.groups if any(term.has(g.symbol) for term in given)]
+
+    def needed(scale: Monomial) -> list[Monomial]:
+        reduced = model._replace(monomial=space.times(model.monomial, scale, -1))
+        return [monomial for term in _spread(reduced, space) for monomial in monomials(term)]
+
+    options = []
+    for scale in dict.fromkeys([space.scale, model.monomial]):
+        length, groups = _shortest_groups(needed(scale), kept, space)
+        options.append(
+            (length + space.scale_cost(scale) - LOYALTY * (scale == space.scale), scale, groups)
+        )
+    _, scale, groups = min(options)
+    known = dict(zip(space.groups, found.groups, strict=True))
+    old = [group for monomial, group in known.items() if monomial in groups]
+    new = [space.group(monomial) for monomial in groups if monomial not in known]
+    same = scale == space.scale
+    scaling = Scaling(
+        found.target,
+        found.scale if same else space.group(scale),
+        (*old, *new),
+        None,
+        found.inputs,
+        found.cases,
+    )
+    signed = [space.names[i] for i in space.signed]
+    if not groups and not model.factors:
+        scaling = split_power_law(scaling, units, signed=signed)[0]
+    if not any(space.of(g)[space.size :].count(1) or g.absolute for g in (scaling.scale, *new)):
+        pinned = bool(model.factors or old or scale in space.scales[:1] or not new)
+        scaling = textbook(
+            scaling,
+            units,
+            pinned_scale=pinned,
+            kept=len(scaling.groups) - len(new),
+            fixed_basis=True,
+        )
+    else:
+        scaling = textbook(scaling, units, pinned_scale=True, kept=len(scaling.groups))
+    if scaling.scale == found.scale and found.name:
+        scaling = replace(scaling, name=found.name)
+    return _with_sign_groups(scaling, needed(space.of(scaling.scale)), space, units)
+
+
+def _with_sign_groups(
+    scaling: Scaling, monomials: list[Monomial], space: Space, units: Mapping[str, pint.Unit]
+) -> Scaling:
+    """The scaling with a group `x/|x|` for each sign that its other groups do not show."""
+    for monomial in monomials:
+        groups = [space.of(group) for group in scaling.groups]
+        if _signs(monomial, groups, [0] * len(groups), space) is None:
+            sign = space.group(space.times(monomial, space.magnitude(monomial), -1))
+            named = textbook(
+                replace(scaling, groups=(*scaling.groups, sign)),
+                units,
+                pinned_scale=True,
+                kept=len(groups) + 1,
+            )
+            scaling = replace(scaling, groups=named.groups)
+    return scaling
