@@ -7,7 +7,7 @@ from physfeat.errors import PhysfeatError, UnitError
 
 if TYPE_CHECKING:
     from physfeat.discovery.discover import discover
-    from physfeat.discovery.result import Discovery
+    from physfeat.discovery.result import Answer, Discovery, JointDiscovery
     from physfeat.exporting.program import Program
     from physfeat.exporting.registry import export
     from physfeat.groups.group import Group
@@ -15,15 +15,19 @@ if TYPE_CHECKING:
     from physfeat.laws.estimator import SparsePolynomial
     from physfeat.laws.fit import fit_law
     from physfeat.laws.law import Law
-    from physfeat.laws.storage import load
+    from physfeat.loading import load
     from physfeat.quantities.declare import declare
     from physfeat.quantities.read import read
     from physfeat.quantities.table import Quantities
+    from physfeat.transformer import GroupTransformer
 
 # Loaded on first use: torch and scikit-learn take seconds to import.
 _HOMES = {
+    "Answer": "discovery.result",
     "Discovery": "discovery.result",
     "Group": "groups.group",
+    "GroupTransformer": "transformer",
+    "JointDiscovery": "discovery.result",
     "Law": "laws.law",
     "Program": "exporting.program",
     "Quantities": "quantities.table",
@@ -33,13 +37,16 @@ _HOMES = {
     "discover": "discovery.discover",
     "export": "exporting.registry",
     "fit_law": "laws.fit",
-    "load": "laws.storage",
+    "load": "loading",
     "read": "quantities.read",
 }
 
 __all__ = [
+    "Answer",
     "Discovery",
     "Group",
+    "GroupTransformer",
+    "JointDiscovery",
     "Law",
     "PhysfeatError",
     "Program",

@@ -1,0 +1,6 @@
+"""`python -m physfeat`."""
+
+from physfeat.cli.app import main
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,105 @@
+"""The options that several commands share, and what their text means."""
+
+import csv
+import os
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+import physfeat as pf
+from physfeat.errors import PhysfeatError
+from physfeat.files import check_writable
+
+if TYPE_CHECKING:
+    from physfeat.quantities.table import Quantities
+
+Files = Annotated[
+    list[Path], Argument(metavar="FILE...", help="A table. Several become the cases of one.")
+]
+LawFile = Annotated[Path, Argument(metavar="LAW", help="A law written by --save.")]
+Units = Annotated[
+    list[str] | None,
+    Option("--unit", metavar="NAME=UNIT", help="A column's unit, as in y=mm. Repeatable."),
+]
+Constants = Annotated[
+    list[str] | None,
+    Option("--constant", metavar="NAME=VALUE", help='As in g="9.81 m/s^2". Repeatable.'),
+]
+Encoding = Annotated[str | None, Option(help="Of a text file, if not UTF-8.")]
+Sheet = Annotated[str | None, Option(help="The name of a worksheet.")]
+Names = Annotated[
+    str | None, Option(metavar="A,B,...", help="Headers, for a file that has none or wrong ones.")
+]
+Decimal = Annotated[str | None, Option(metavar=".|,", help="The decimal mark, if in doubt.")]
+AsJson = Annotated[bool, Option("--json", help="Print one JSON object in place of the text.")]
+Save = Annotated[Path | None, Option(metavar="LAW.json", help="Write the law to this file.")]
+Report = Annotated[Path | None, Option(metavar="REPORT.html", help="Write a report with plots.")]
+Overwrite = Annotated[bool, Option("--overwrite", help="Replace output files that exist.")]
+
+
+def read(
+    files: Sequence[Path],
+    units: list[str] | None,
+    constants: list[str] | None,
+    encoding: str | None,
+    sheet: str | None,
+    names: str | None,
+    decimal: str | None,
+) -> "Quantities":
+    """The table that the reader's options describe."""
+    return pf.read(
+        files,
+        {name: unit or None for name, unit in _pairs(units or [], "--unit", "y=mm").items()},
+        _pairs(constants or [], "--constant", 'g="9.81 m/s^2"'),
+        encoding=encoding,
+        sheet=sheet,
+        names=None if names is None else listed(names),
+        decimal=decimal,
+    )
+
+
+def listed(text: str) -> list[str]:
+    """The items between commas. One that holds a comma goes in double quotes."""
+    try:
+        return [item.strip() for item in next(csv.reader([text], skipinitialspace=True))]
+    except csv.Error:
+        raise PhysfeatError(f"{text[:40]!r} is not one line of items between commas.") from None
+
+
+def powers(text: str, option: str) -> dict[str, str]:
+    """The exponents in `y,dudy=1/2,nu=-1/2`, where a bare name has the exponent 1."""
+    items = (item if "=" in item else f"{item}=1" for item in listed(text))
+    return _pairs(items, option, "y,dudy=1/2,nu=-1/2")
+
+
+def _pairs(items: Iterable[str], option: str, example: str) -> dict[str, str]:
+    pairs: dict[str, str] = {}
+    for item in items:
+        name, _, value = (part.strip() for part in item.rpartition("="))
+        if not name:
+            raise PhysfeatError(f"{option} cannot be {item!r}. Write it as in {option} {example}.")
+        if name in pairs:
+            raise PhysfeatError(f"{option} names {name!r} twice. Keep one.")
+        pairs[name] = value
+    return pairs
+
+
+def check_outputs(outputs: Iterable[Path | None], inputs: Sequence[Path], overwrite: bool) -> None:
+    """Refuse, before any long work, files that could not or should not be written after it."""
+    taken = {os.path.realpath(path.expanduser()) for path in inputs}
+    for path in filter(None, outputs):
+        real = os.path.realpath(path)
+        if real in taken:
+            raise PhysfeatError(
+                f"{str(path)!r} is also an input or another output. Choose another name."
+            )
+        taken.add(real)
+        check_writable(path, overwrite=overwrite)
+        folder = next(each for each in Path(real).parents if os.path.lexists(each))
+        if not (folder.is_dir() and os.access(folder, os.W_OK | os.X_OK)):
+            raise PhysfeatError(
+                f"{str(path)!r} cannot be written, as {str(folder)!r} is not a writable folder. "
+                "Choose another place."
+            )
