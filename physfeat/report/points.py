@@ -1,0 +1,226 @@
+"""The rows that a plot shows, and how they are marked."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib import colormaps
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
+from matplotlib.colors import ListedColormap, LogNorm, Normalize, SymLogNorm
+from numpy.typing import NDArray
+
+from physfeat.errors import PhysfeatError
+from physfeat.groups.group import Group
+from physfeat.groups.labels import label
+from physfeat.groups.scaling import Scaling
+from physfeat.laws.evaluate import Array
+from physfeat.laws.law import Law
+from physfeat.quantities.convert import si_values
+from physfeat.quantities.table import Quantities
+from physfeat.quantities.units import powers_of, unit_text
+from physfeat.report.canvas import COLOURS, Entries, Variable, remark, short
+
+# More marks than this only cover one another, and make vector files slow to open.
+MOST_POINTS = 4000
+# More cases than this are told apart by colour alone, without a legend.
+MOST_NAMED = 12
+MARKERS = "os^Dv<>ph"
+# Viridis without its palest yellow, which vanishes on paper.
+SHADES = ListedColormap(colormaps["viridis"](np.linspace(0, 0.9, 256)))
+
+
+@dataclass(frozen=True)
+class Points:
+    """A table's SI values on the rows that are shown."""
+
+    data: Quantities
+    table: dict[str, Array]
+    case: NDArray[np.intp]  # 0 on every row if there are no cases
+    names: tuple[str, ...]  # of the cases
+
+    @classmethod
+    def of(cls, data: Quantities, found: Scaling, law: Law | None = None) -> "Points":
+        """Every row; or of a long table a sample, with the extremes and the law's worst misses."""
+        table = _columns(data, found, law)
+        case, names = np.zeros(len(data.frame), dtype=np.intp), tuple[str, ...]()
+        if found.cases in data.frame:
+            case, labels = pd.factorize(data.frame[found.cases], use_na_sentinel=False)
+            names = tuple(map(str, labels))
+        if len(case) <= MOST_POINTS:
+            return cls(data, table, case, names)
+        watched = [table[found.target], *(g.values(table) for g in (found.reduced, *found.groups))]
+        if law is not None:
+            watched.append(misses(law, table))
+        rows = _sample(case, watched)
+        return cls(data, {name: values[rows] for name, values in table.items()}, case[rows], names)
+
+    def column(self, name: str) -> Variable:
+        """A column in the unit that it was given in."""
+        column = self.data.columns[name]
+        values = (self.table[name] - column.offset) / column.factor
+        return Variable(label(name) + unit_math(column.given), values)
+
+    def group(self, group: Group) -> Variable:
+        """A group, labelled with its definition."""
+        return Variable(definition(group), group.values(self.table))
+
+    def leading(self, groups: Sequence[Group]) -> list[Group]:
+        """The groups, first the one that takes the most values: the others are its parameters."""
+
+        def settings(group: Group) -> float:
+            values = group.values(self.table)
+            return -round(np.log2(len(levels(values)) + 1))
+
+        return sorted(groups, key=settings)
+
+    def sweep(self, names: Sequence[str]) -> str:
+        """The column among `names` that changes the most within a case."""
+
+        def change(name: str) -> tuple[float, float]:
+            sizes = pd.Series(np.abs(self.table[name]))
+            logs = pd.Series(np.log(sizes.where(np.isfinite(sizes) & (sizes > 0))))
+            within = logs - logs.groupby(self.case).transform("mean")
+            spread = np.nan_to_num([within.abs().mean(), (logs - logs.mean()).abs().mean()])
+            return round(spread[0] * np.log(sizes.nunique() + 1), 9), spread[1]
+
+        return max(names, key=change)
+
+    def draw(self, ax: Axes, x: Variable, y: Variable, shade: Variable | None = None) -> Entries:
+        """Mark the rows by `shade`, or else by case, and say how many are not shown."""
+        x.mount(ax, "x")
+        y.mount(ax, "y")
+        shown = x.drawable & y.drawable & (True if shade is None else shade.drawable)
+        self._count(ax, int(shown.sum()))
+        size = float(np.clip(400 / np.sqrt(shown.sum() + 1), 5, 20))
+
+        def marks(rows: NDArray[np.bool_], **style: Any) -> Artist:
+            return ax.scatter(x.values[rows], y.values[rows], size, **style)
+
+        if shade is not None:
+            marks(shown, c=shading(shade).to_rgba(shade.values[shown]), linewidths=0)
+            return []
+        if not 1 < len(self.names) <= MOST_NAMED:
+            turn = self.case[shown] / max(len(self.names) - 1, 1)
+            marks(shown, c=SHADES(turn) if len(self.names) > 1 else COLOURS[0], linewidths=0)
+            return []
+        entries = []
+        for code, name in enumerate(self.names):
+            colour, marker = COLOURS[code % len(COLOURS)], MARKERS[code % len(MARKERS)]
+            style = {"marker": marker, "edgecolors": colour, "facecolors": "none"}
+            entries.append(
+                (marks(shown & (self.case == code), linewidths=0.7, **style), short(name))
+            )
+        return entries
+
+    def _count(self, ax: Axes, shown: int) -> None:
+        sampled, total = len(self.case), len(self.data.frame)
+        parts = {
+            f"{len(self.names):,} cases": len(self.names) > MOST_NAMED,
+            f"{sampled:,} of {total:,} rows": sampled < total,
+            f"{sampled - shown:,} zero or undefined, not shown": shown < sampled,
+        }
+        if words := "; ".join(part for part, applies in parts.items() if applies):
+            remark(ax, words)
+
+
+def misses(law: Law, table: dict[str, Array]) -> Array:
+    """Each row less the law: as a share of the row if the law's error is relative, else in SI."""
+    with np.errstate(all="ignore"):
+        return (table[law.target] - law.values(table)) / (
+            np.abs(table[law.target]) if law.error.relative else 1
+        )
+
+
+def levels(values: Array) -> Array:
+    """The distinct finite values, in order, taking those that agree to four digits as one."""
+    mantissa, exponent = np.frexp(values[np.isfinite(values)])
+    return np.unique(np.ldexp(mantissa.round(4), exponent))
+
+
+def shading(shade: Variable) -> ScalarMappable:
+    """Colours for a variable's values."""
+    values = shade.values[shade.drawable]
+    ends = (values.min(), values.max()) if values.size else (0, 1)
+    if shade.scale == "symlog":
+        return ScalarMappable(SymLogNorm(shade.linear_within, 1, *ends), SHADES)
+    return ScalarMappable((LogNorm if shade.scale == "log" else Normalize)(*ends), SHADES)
+
+
+def colour_bar(ax: Axes, shade: Variable) -> None:
+    """The key to `shading`, beside the axes."""
+    bar = ax.figure.colorbar(shading(shade), ax=ax, pad=0.03, aspect=28)
+    bar.set_label(shade.label, parse_math=True)
+    bar.ax.tick_params(labelsize="small")
+
+
+def definition(group: Group) -> str:
+    """`name = product` in LaTeX math, or the product alone."""
+    product = display(group.latex)
+    return f"{label(str(group.name))} = {product}" if group.has_own_name else product
+
+
+def display(math: str) -> str:
+    """LaTeX math with full-sized fractions, except in exponents and in other fractions."""
+    pieces, small = [], [False]
+    for piece in re.findall(r"\\[A-Za-z]+|\\.|.", math):
+        if piece == "{":
+            small.append(small[-1] or pieces[-1:] in (["^"], ["_"], [r"\dfrac"], ["}"]))
+        elif piece == "}":
+            small.pop()
+        pieces.append(r"\dfrac" if piece == r"\frac" and not small[-1] else piece)
+    return "".join(pieces)
+
+
+def unit_math(unit: Any) -> str:
+    """A unit in square brackets, to follow a name in LaTeX math; nothing for a pure number."""
+    if not powers_of(unit):
+        return ""
+    spelled = re.sub(r"\^\(?(-?[\d./]*\d)\)?", r"^{\1}", unit_text(unit))
+    spelled = re.sub(r"[%_]", r"\\\g<0>", spelled).replace("*", r"\,").replace(" ", r"\,")
+    return rf"\ \ [\mathrm{{{spelled}}}]"
+
+
+def check_arguments(data: Quantities, found: Scaling, law: Law | None) -> None:
+    """Refuse what is not a table, one target's scaling and a law for that target."""
+    if not isinstance(data, Quantities):
+        raise PhysfeatError(
+            f"data must come from physfeat.read or physfeat.declare, not {type(data).__name__}."
+        )
+    if not isinstance(found, Scaling):
+        raise PhysfeatError(
+            f"found must be the discovery of one target, not {type(found).__name__}. "
+            "Of several targets, choose one with found[target]."
+        )
+    if law is not None and (not isinstance(law, Law) or law.target != found.target):
+        raise PhysfeatError(f"law must be a result of fit_law for {found.target!r}.")
+    if not len(data.frame):
+        raise PhysfeatError("The table has no rows to plot.")
+
+
+def _columns(data: Quantities, found: Scaling, law: Law | None) -> dict[str, Array]:
+    """The columns that are needed, once their units are seen to be those of the results."""
+    check_arguments(data, found, law)
+    used = [name for part in (found.reduced, *found.groups) for name in part.columns]
+    spare = [name for name in found.inputs if name in data.columns]
+    known = {**data.columns, **getattr(found, "columns", {}), **(law.columns if law else {})}
+    names = dict.fromkeys([*used, *(law.columns if law else ()), *(() if found.groups else spare)])
+    if lacking := [name for name in names if name not in data.columns]:
+        raise PhysfeatError(
+            f"The table has no column {lacking[0]!r} with a unit. Pass the table that the result "
+            "came from, or one with the same columns."
+        )
+    return si_values(data, {name: known[name] for name in names})
+
+
+def _sample(case: NDArray[np.intp], watched: Sequence[Array]) -> NDArray[np.intp]:
+    """About as many rows of each case, and those on which a watched value is at an end."""
+    turn = np.random.default_rng(0).random(len(case)) * np.bincount(case)[case]
+    for values in watched:
+        if (finite := np.flatnonzero(np.isfinite(values))).size:
+            turn[finite[[values[finite].argmin(), values[finite].argmax()]]] = -1
+    return np.sort(np.argpartition(turn, MOST_POINTS)[:MOST_POINTS])

@@ -1,0 +1,257 @@
+"""The sections of the report, each as a run of HTML elements."""
+
+from collections.abc import Iterator
+from fractions import Fraction
+
+import sympy as sp
+
+from physfeat.discovery.findings import Exponent
+from physfeat.discovery.result import Answer, Discovery
+from physfeat.discovery.summary import percent
+from physfeat.groups.group import Group
+from physfeat.groups.labels import label, latex, text
+from physfeat.groups.scaling import Scaling
+from physfeat.laws.law import Law
+from physfeat.laws.text import as_latex, digits, error_text, rounded
+from physfeat.quantities.fingerprint import fingerprint
+from physfeat.quantities.table import Quantities
+from physfeat.quantities.units import unit_text
+from physfeat.report import plots
+from physfeat.report.diagnostics import telling
+from physfeat.report.markup import Markup, formula, join, listed, picture, table, tag
+from physfeat.report.points import definition, display
+
+Section = Iterator[Markup]
+
+
+def answer(data: Quantities, found: Discovery, law: Law | None) -> Section:
+    """The claim, what to beware of, and the collapse."""
+    if found.informative:
+        names = [str(group.name) for group in found.groups]
+        right = rf"F\left({', '.join(map(label, names))}\right)" if names else r"\mathrm{constant}"
+        spoken = f"F({', '.join(names)})" if names else "constant"
+        claim = formula(f"{label(str(found.name))} = {right}", f"{found.name} = {spoken}")
+        yield _claim(claim, found)
+        evidence = found.evidence
+        yield tag(
+            "p",
+            f"This scaling predicts held-out {evidence.held_out} with an error of ",
+            tag("strong", percent(evidence.groups.relative)),
+            f". A plain power law has {percent(evidence.power_law.relative)}, "
+            f"and a constant {percent(evidence.constant.relative)}.",
+        )
+    else:
+        verdict = f"No law: the inputs say nothing about {found.target} that a constant does not."
+        yield tag("div", tag("p", verdict), class_="claim")
+    if cautions := [tag("li", words) for words in _cautions(data, found)]:
+        yield tag("ul", *cautions, class_="caution")
+    caption = "The rows as given (left) and in the groups (right)."
+    if len(found.groups) > 1:
+        caption += " Colour shows the second group."
+        caption += " Each curve is the law at one value of it." if law else ""
+    if len(found.groups) > 2:
+        caption += " The other groups are not shown, and account for some of the scatter."
+    yield picture(plots.collapse(data, found, law), caption)
+    if len(found.groups) > 1:
+        caption = "Where the rows lie in the plane of two groups. Empty parts are untested."
+        yield picture(plots.plane(data, found, law), caption)
+
+
+def _cautions(data: Quantities, found: Discovery) -> Iterator[str]:
+    if found.governs_spread:
+        yield (
+            f"Only the scatter of {found.target} depends on the groups. The scaling and its errors "
+            "are those of that scatter; the plots show the rows themselves."
+        )
+    if ties := sum(each.tied for each in found.alternatives):
+        yield f"The data do not choose between this answer and {ties} of the alternatives below."
+    if vary := sorted({e.vary for e in found.raw if e.vary}):
+        yield f"These rows cannot fix every exponent. To fix the rest, vary {', '.join(vary)}."
+    if not found.columns.keys() <= data.columns.keys() or (
+        fingerprint(data, found.columns) != found.data_hash
+    ):
+        yield "The plots and the units show another table than the one that was searched."
+    yield from found.notes
+
+
+def closure(data: Quantities, law: Law) -> Section:
+    """The law, its constants, range and errors, and the competing fits."""
+    error, count = law.error, digits(law)
+    yield tag("h2", "The law")
+    yield _claim(_math(rounded(law)), law.scaling)
+    held_out = (
+        ""
+        if error.held_out is None
+        else f", and {error_text(law, error.held_out)} on held-out cases"
+    )
+    ranges = [
+        join(f"{low:.4g} ≤ ", _name(name), f" ≤ {high:.4g}")
+        for name, (low, high) in law.ranges.items()
+    ]
+    yield tag(
+        "p",
+        "Its rms error is ",
+        tag("strong", error_text(law, error.fitted)),
+        f" on the fitted rows{held_out}. A constant has {error_text(law, error.constant)}.",
+        join(" It was fitted for ", listed(ranges, " and "), ".") if ranges else "",
+    )
+    rows = ([f"{c.value:.{count}g}", f"± {(c.high - c.low) / 2:.2g}"] for c in law.constants)
+    yield table(["Constant", "95% interval"], rows)
+    sources = (tag("pre", source) for source in (text(rounded(law)), as_latex(law)))
+    yield tag("details", tag("summary", "As text and LaTeX"), *sources)
+    caption = "The rows less the law. A trend, or cases that lie apart, is what the law misses."
+    yield picture(plots.residuals(data, law), caption)
+    if len(law.front) > 1:
+        yield tag("h3", "Shorter and longer fits")
+        caption = "Error against size. law.choose(number) gives another fit."
+        yield picture(plots.front(law), caption)
+        head = ["Fit", "Constants", "Error", "Held out", "Law"]
+        yield table(head, (_fit(i, fit, law) for i, fit in enumerate(law.front)), law.pick)
+
+
+def _fit(index: int, fit: Law, law: Law) -> list[str]:
+    shown = {(group.name, group) for group in _defined(law.scaling)}
+    own = [_group(group) for group in _defined(fit.scaling) if (group.name, group) not in shown]
+    held_out = "" if fit.error.held_out is None else error_text(fit, fit.error.held_out)
+    written = listed([_math(rounded(fit)), *own], ", ")
+    return [
+        str(index),
+        str(len(fit.constants)),
+        error_text(fit, fit.error.fitted),
+        held_out,
+        written,
+    ]
+
+
+def evidence(found: Discovery) -> Section:
+    """The errors beside plain models, the exponents, and what each group contributes."""
+    measured, unit = found.evidence, unit_text(found.columns[found.target].si)
+    yield tag("h2", "Evidence for the groups" if found.informative else "Evidence")
+    yield tag(
+        "p",
+        f"Root-mean-square errors in {found.target} on held-out {measured.held_out}. Each curve "
+        "was refitted without them, but the search for exponents saw them.",
+    )
+    models = {
+        f"A free curve in {'these' if found.informative else 'the best'} groups": measured.groups,
+        "A plain power law of the inputs": measured.power_law,
+        "A constant": measured.constant,
+    } | ({"Estimated floor for these groups": measured.floor} if found.informative else {})
+    rows = ([name, percent(m.relative), f"{m.absolute:.3g}"] for name, m in models.items())
+    yield table(["Model", "Relative", "Absolute" if unit == "1" else f"In {unit}"], rows, 0)
+    if shown := telling(found.raw):
+        yield tag("h3", "Exponents")
+        yield picture(plots.exponents(found), "The exponents before and after rounding.")
+        numbers = table(["In", "Input", "Rounded", "Before rounding"], map(_exponent, shown))
+        yield tag("details", tag("summary", "As a table"), numbers)
+    used = {name for part in (found.scale, *found.groups) for name in part.columns}
+    used |= {e.input for e in found.raw if e.rounded}
+    if found.informative and (spare := [name for name in found.inputs if name not in used]):
+        yield tag("p", "Not needed: ", listed(map(_name, spare)), ".")
+    if len(found.information) > 1:
+        yield tag("h3", "What each group contributes")
+        rows = ([_name(s.group), f"{s.nats:.2f}", f"{s.share:.0%}"] for s in found.information)
+        yield table(["Group", "Information [nats]", "Share"], rows)
+    if len(found.regimes) > 1:
+        yield tag("h3", "Regimes")
+        names = list(found.regimes[0].ranges)
+        rows = (
+            [
+                listed(map(_name, regime.groups)) or "none",
+                f"{regime.share:.0%}",
+                *("{:.3g} to {:.3g}".format(*regime.ranges[name]) for name in names),
+            ]
+            for regime in found.regimes
+        )
+        yield table(["Groups that matter", "Rows", *map(_name, names)], rows)
+
+
+def _exponent(e: Exponent) -> list[str]:
+    raw = f"{e.raw:.3f} ± {e.margin:.2g}" if e.status == "fitted" else e.status
+    return [
+        "the scale" if e.part == "scale" else _name(e.part),
+        _name(e.input),
+        str(Fraction(e.rounded).limit_denominator(3600)),
+        f"{raw}: vary {e.vary}" if e.vary else raw,
+    ]
+
+
+def alternatives(found: Discovery) -> Section:
+    """The ranking, with the user's own scalings."""
+    if not (found.alternatives or found.compared):
+        return
+
+    def row(mark: str, each: Answer) -> list[str]:
+        groups = r",\ ".join(definition(group.named(None)) for group in each.groups)
+        scale = definition(each.scale.named(None))
+        math = scale + (rf"\ F\left({groups}\right)" if groups else "")
+        spoken = ", ".join(group.text for group in each.groups)
+        written = formula(math, each.scale.text + (f" * F({spoken})" if groups else ""))
+        lag = "best" if each is found else f"{each.behind:.1f}" + " (tie)" * each.tied
+        return [mark, percent(each.error), f"{each.complexity:.0f}", lag, written]
+
+    yield tag("h2", "Alternatives")
+    yield tag(
+        "p",
+        "Answers are ranked by error and complexity together. The error is that of a free curve "
+        "on the rows searched. The lag is how far an answer is behind the best: a lag of 3 nats "
+        "is odds of 20 to 1.",
+    )
+    rows = [row("", found), *(row(str(i), each) for i, each in enumerate(found.alternatives))]
+    rows += [row("yours", each) for each in found.compared]
+    head = ["", "Error", "Complexity", "Lag", join(_name(found.target), " scales as")]
+    yield table(head, rows, 0)
+    yield picture(plots.front(found), "Error against complexity, numbered as in the table.")
+
+
+def inputs(data: Quantities, found: Discovery, law: Law | None) -> Section:
+    """The rows that were used and left out, and the unit receipt."""
+    yield tag("h2", "Rows")
+    measured = found.evidence
+    sampled = f", on a sample of {measured.rows:,}" if measured.rows < found.rows_used else ""
+    yield tag(
+        "p",
+        f"The search used {found.rows_used:,} rows{sampled}. Allowing for errors that neighbours "
+        f"share, they are worth {measured.independent_rows:,.0f} independent ones.",
+        f" The law was fitted to {law.rows_used:,} rows." if law else "",
+    )
+    steps = {"the search": found.rows_left_out, "the fit": law.rows_left_out if law else {}}
+    rows = [[step, f"{n:,}", why] for step, lost in steps.items() for why, n in lost.items()]
+    yield table(["Left out of", "Rows", "Reason"], rows) or tag("p", "No row was left out.")
+    yield tag("h2", "Units")
+    yield tag("p", "How each column was read. Every result above rests on this, so check it.")
+    receipt = data.receipt
+    head = [name[0].upper() + name[1:] for name in receipt.columns]
+    yield table(head, receipt.to_numpy().tolist())
+
+
+def training(found: Discovery) -> Section:
+    """The history of the continuous search, if it took any steps."""
+    if len(found.history.bound) > 1:
+        yield tag("h2", "Training")
+        caption = (
+            f"The continuous search, with the {found.history.critic} critic. Its exponents are "
+            "then rounded and ranked with the sparse candidates, so the answer may differ."
+        )
+        yield picture(plots.history(found), caption)
+
+
+def _claim(equation: Markup, scaling: Scaling) -> Markup:
+    where = (tag("span", _group(group)) for group in _defined(scaling))
+    return tag("div", tag("p", equation), tag("p", *where), class_="claim")
+
+
+def _defined(scaling: Scaling) -> list[Group]:
+    return [group for group in (scaling.reduced, *scaling.groups) if group.has_own_name]
+
+
+def _group(group: Group) -> Markup:
+    return formula(definition(group), repr(group))
+
+
+def _name(name: str) -> Markup:
+    return formula(label(name), name)
+
+
+def _math(equation: sp.Eq) -> Markup:
+    return formula(display(latex(equation)), text(equation))
