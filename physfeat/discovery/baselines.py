@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 import torch
 
-from physfeat.discovery.critic import Fit, train
+from physfeat.discovery.critic import Fit
+from physfeat.discovery.training import train
 from physfeat.discovery.ranking import Ranking
 from physfeat.discovery.sample import Sample
 from physfeat.discovery.space import fixed_network
@@ -33,4 +34,4 @@ class Baselines:
 
     def power_law_score(self, ranking: Ranking) -> float:
         """The power law's score, with a nat for each exponent that no rounding has simplified."""
-        return ranking.cost(self.power_law, 0) + self.power_law.network.exponents.shape[-1]
+        return ranking.costs(self.power_law, 0)[0] + self.power_law.network.exponents.shape[-1]

@@ -2,15 +2,15 @@
 
 The conditional entropy is bounded (Barber and Agakov) by the likelihood of a spline mean with
 Student-t errors and an offset for each case. The spline is integrated out, so flexibility is
-paid for, and the exponents follow by Gauss-Newton steps.
+paid for, and the same solve gives the Gauss-Newton step in the exponents.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import torch
 from torch import Tensor
 
-from physfeat.discovery.network import Batch, LogNetwork, Step
+from physfeat.discovery.network import Batch, LogNetwork
 from physfeat.discovery.sample import Sample
 from physfeat.discovery.spline import Detail, Spline, terms
 
@@ -20,14 +20,18 @@ TAILS = 4.0
 LEAST_ERROR = 1e-4
 # Prior spreads: of the spline's constant and slopes, and of a step in the scale's exponents.
 LEVEL_SPREAD, SCALE_SPREAD = 10.0, 2.0
-# Limits on a block's roughness penalty, from next to none to straight.
-PENALTIES = (1e-12, 1e7)
+# Limits on a block's roughness penalty, from next to none to straight, and on one update of it.
+PENALTIES, UPDATES = (1e-12, 1e7), (1e-3, 1e3)
+# The penalty that a fit starts from, under which a spline can bend a few times.
+FIRST_PENALTY = 1e-4
 # Limits on the variance of case offsets, as a share of the variance of rows.
-CASE_VARIANCES = (1e-3, 1e6)
+CASE_VARIANCES = (1e-3, 1e9)
 # One step turns a group by at most this many of its standard deviations.
 LONGEST_TURN = 0.7
-# A fit that has fewer nats than this to gain has converged.
-CONVERGED = 0.5
+# This share of a matrix's diagonal is added to it, so that exact fits do not fail on round-off.
+ROUND_OFF = 1e-12
+# Batches are split so that their design matrices, of about this many numbers, stay in cache.
+CACHED = 400_000
 
 
 @dataclass(frozen=True)
@@ -38,6 +42,21 @@ class Noise(Batch):
     weight: Tensor  # by row: lower for wild rows
     case_variance: Tensor  # of the offsets, over error^2
     penalty: Tensor  # on the roughness of each block of spline terms
+
+    @classmethod
+    def first(cls, sample: Sample, network: LogNetwork, detail: Detail) -> "Noise":
+        """A neutral start: equal weights, and a fairly smooth spline."""
+        blocks = len(terms(network.groups, detail, sample.logs.device).block)
+        ones = sample.weight.new_ones(len(network), 1)
+        return cls(
+            0.1 * ones[:, 0], ones * sample.weight, ones[:, 0], FIRST_PENALTY * ones.repeat(1, blocks)
+        )
+
+    def carried(self, sample: Sample, count: int = 1) -> "Noise":
+        """One fit's noise as a start for others, which may have more rows and need more bends."""
+        weight = torch.cat([self.weight, sample.weight[None, self.weight.shape[1] :]], 1)
+        penalty = self.penalty.clamp_max(100 * FIRST_PENALTY)
+        return replace(self, weight=weight, penalty=penalty)[[0] * count]
 
 
 @dataclass(frozen=True)
@@ -64,151 +83,111 @@ class Fit(Batch):
         """The lowest cost in the batch, with the price of fitting exponents."""
         return float((self.cost + self.freedom).min())
 
-    def best(self, count: int = 1) -> "Fit":
-        """The members with the lowest cost."""
-        return self[(self.cost + self.freedom).argsort(stable=True)[:count]]
+    def best(self) -> "Fit":
+        """The member with the lowest total cost."""
+        index = int((self.cost + self.freedom).argmin())
+        return self[index : index + 1]
 
 
-def train(
-    sample: Sample,
-    network: LogNetwork,
-    detail: Detail,
-    steps: int,
-    slack: float = 0.0,
-    history: list[Step] | None = None,
-) -> Fit:
-    """Descend from each start, until it converges or cannot come within `slack` of the best."""
-    fit = assess(sample, network, _first_noise(sample, network, detail), detail)
-    order = torch.arange(len(fit), device=fit.cost.device)
-    stride, done, done_order, lowest = torch.ones_like(fit.cost), [], [], fit.cost.min()
-    for step in range(steps):
-        if history is not None:
-            leader = min([*done, fit], key=lambda f: f.total).best()
-            history.append(Step(leader.network.exponents[0], -float(leader.cost) / len(sample)))
-        trial = assess(
-            sample, fit.network.moved(fit.step * stride[:, None, None]), fit.noise, detail
-        )
-        gained = fit.cost - trial.cost
-        better = gained > 0
-        if better.all():
-            fit = trial
-        else:
-            fit = Fit.join([fit, trial])[
-                torch.arange(len(fit), device=order.device) + len(fit) * better
-            ]
-        stride = torch.where(better, (2 * stride).clamp_max(1), stride / 3)
-        lowest = torch.minimum(lowest, fit.cost.min())
-        hope = gained.clamp_min(0) + stride * fit.gain
-        going = (hope > CONVERGED) & (fit.cost - lowest < slack + 3 * hope * (steps - step))
-        if not going.all():
-            done.append(fit[~going])
-            done_order.append(order[~going])
-            fit, order, stride = fit[going], order[going], stride[going]
-        if not len(fit):
-            break
-    return Fit.join([*done, fit])[torch.cat([*done_order, order]).argsort()]
-
-
-def _first_noise(sample: Sample, network: LogNetwork, detail: Detail) -> Noise:
-    blocks = len(terms(network.groups, detail, sample.logs.device).block)
-    ones = sample.weight.new_ones(len(network))
-    return Noise(
-        0.1 * ones, ones[:, None] * sample.weight, ones, 1e-4 * ones[:, None].repeat(1, blocks)
-    )
-
-
-class _Errors:
-    """Inner products of rows, under row weights and with the cases' offsets integrated out."""
+class _Cases:
+    """Inner products of weighted rows, with the cases' offsets integrated out."""
 
     def __init__(self, sample: Sample, noise: Noise) -> None:
-        self.case, self.weight = sample.case, noise.weight[:, None]
-        self.count = 0 if self.case is None else int(self.case.max()) + 1
-        self.total = self.by_case(torch.ones_like(self.weight))
+        self.case, self.count = sample.case, sample.cases
+        self.root = noise.weight.sqrt()[:, None]
+        self.total = self.sums(self.root)
         self.ratio = noise.case_variance[:, None, None]
         self.shrink = self.ratio / (1 + self.ratio * self.total)
 
-    def by_case(self, columns: Tensor) -> Tensor:
+    def sums(self, columns: Tensor) -> Tensor:
         sums = columns.new_zeros(*columns.shape[:2], self.count)
         if self.case is None:
             return sums
-        return sums.scatter_add_(2, self.case.expand_as(columns), columns * self.weight)
+        return sums.scatter_add_(2, self.case.expand_as(columns), columns * self.root)
 
     def inner(self, a: Tensor, a_sums: Tensor, b: Tensor, b_sums: Tensor) -> Tensor:
-        return (a * self.weight) @ b.mT - (a_sums * self.shrink) @ b_sums.mT
+        plain = a @ b.mT
+        return plain if self.case is None else plain - (a_sums * self.shrink) @ b_sums.mT
 
 
 def assess(sample: Sample, network: LogNetwork, noise: Noise, detail: Detail) -> Fit:
     """Solve for each network's spline, and find the next noise model and step."""
-    outputs = network(sample.logs)
-    signs = sample.signs(network.odd[:, 1:]) if network.odd[:, 1:].any() else None
-    spline = Spline(outputs[:, 1:], signs, detail)
-    scale = sample.scale(outputs[:, 0], network.odd[:, 0])
-    reduced, by_curve, by_scale = sample.reduce(scale)
-    response = (reduced * by_curve + (sample.target - sample.anchor) / sample.size)[:, None]
-    design = spline.values * by_curve[:, None]
+    width = len(terms(network.groups, detail, sample.logs.device).variance) + 8
+    size = max(1, CACHED // (width * len(sample)))
+    if len(network) <= size:
+        return _assess(sample, network, noise, detail)
+    parts = (slice(first, first + size) for first in range(0, len(network), size))
+    return Fit.join([_assess(sample, network[part], noise[part], detail) for part in parts])
 
-    errors = _Errors(sample, noise)
-    sums = errors.by_case(design)
-    straight = (noise.error[:, None] / LEVEL_SPREAD).square().expand(-1, 1 + network.groups)
-    penalty = torch.cat([straight, noise.penalty @ spline.terms.block / spline.terms.variance], 1)
-    factor = _cholesky(errors.inner(design, sums, design, sums), penalty)
-    pull = errors.inner(response, errors.by_case(response), design, sums)
-    coefficients = torch.cholesky_solve(pull.mT, factor).mT
-    misfit = response - coefficients @ design
-    misfit_sums = errors.by_case(misfit)
-    offsets = errors.shrink * misfit_sums
+
+def _assess(sample: Sample, network: LogNetwork, noise: Noise, detail: Detail) -> Fit:
+    outputs, straight = network(sample.logs), 1 + network.groups
+    signs = sample.signs(network.odd[:, 1:]) if network.odd[:, 1:].any() else None
+    spline, cases = Spline(outputs[:, 1:], signs, detail), _Cases(sample, noise)
+    scale = sample.scale(outputs[:, 0], network.odd[:, 0])
+    reduced, by_curve, by_scale = (each[:, None] for each in sample.reduce(scale))
+    response = reduced * by_curve + sample.excess
+
+    design, wanted = spline.values * (by_curve * cases.root), response * cases.root
+    sums = cases.sums(design)
+    level_penalty = (noise.error[:, None] / LEVEL_SPREAD).square().expand(-1, straight)
+    penalty = torch.cat(
+        [level_penalty, noise.penalty @ spline.terms.block / spline.terms.variance], 1
+    )
+    factor = _cholesky(cases.inner(design, sums, design, sums), penalty)
+    identity = torch.eye(factor.shape[-1], dtype=factor.dtype, device=factor.device)
+    whiten = torch.linalg.solve_triangular(factor, identity, upper=False)
+    pull = cases.inner(design, sums, wanted, cases.sums(wanted))
+    coefficients = torch.cholesky_solve(pull, factor).mT
+    curve = coefficients @ spline.values
+    misfit = response - curve * by_curve
+    misfit_sums = cases.sums(misfit * cases.root)
+    offsets = cases.shrink * misfit_sums
     residual = (misfit if sample.case is None else misfit - offsets[..., sample.case])[:, 0]
 
-    roughness = penalty * coefficients[:, 0].square()
-    offset_squares = offsets.square().sum((1, 2))
+    roughness, offset_squares = penalty * coefficients[:, 0].square(), offsets.square().sum((1, 2))
     shrunk = roughness.sum(1) + offset_squares / noise.case_variance
-    error, weight, cost = student(sample, residual, shrunk)
-    offset_cost = (errors.ratio * errors.total).log1p().sum((1, 2)) / 2
+    error, weight, cost = student(sample, residual, shrunk, noise.error)
+    offset_cost = (cases.ratio * cases.total).log1p().sum((1, 2)) / 2
     cost += _log_diagonal(factor) - penalty.log().sum(1) / 2 + offset_cost
 
-    # The exponents join the spline's coefficients as linear parameters about this point.
+    # The exponents join the spline's coefficients, as parameters that are linear about here.
     slopes = spline.slopes(coefficients[:, 0])
-    tangents, rates = _tangents(sample, network, spline, by_scale, slopes * by_curve[:, None])
-    rate_sums = errors.by_case(rates)
-    whiten = torch.linalg.solve_triangular(factor, _identity(factor), upper=False)
-    overlap = errors.inner(rates, rate_sums, design, sums) @ whiten.mT
-    variance = error.square()[:, None, None]
-    information = (
-        errors.inner(rates, rate_sums, rates, rate_sums) - overlap @ overlap.mT
-    ) / variance
-    outer = _cholesky(information, information.new_ones(information.shape[:2]))
-    slope = errors.inner(rates, rate_sums, misfit, misfit_sums) / variance
+    unit = cases.root / error[:, None, None]
+    tangents, rates = _tangents(sample, network, spline, by_scale * unit, slopes * by_curve * unit)
+    rate_sums = cases.sums(rates)
+    shared = cases.inner(design, sums, rates, rate_sums)
+    overlap = torch.linalg.solve_triangular(factor, shared, upper=False).mT
+    own = cases.inner(rates, rate_sums, rates, rate_sums)
+    information = own - overlap @ overlap.mT
+    outer = _cholesky(information, 1 + ROUND_OFF * own.diagonal(dim1=1, dim2=2))
+    slope = cases.inner(rates, rate_sums, misfit * cases.root, misfit_sums) / error[:, None, None]
     change = torch.cholesky_solve(slope, outer)
-    step = torch.einsum("bq,bqom->bom", change[..., 0], tangents)
+    step = (change[..., None] * tangents).sum(1)
     turn = ((step[:, 1:] @ sample.logs) / spline.spread).square().mean(-1).sum(-1).sqrt()
 
     # MacKay's updates: each variance is a sum of squares over the degrees of freedom it has.
     freed = 1 - penalty * whiten.square().sum(1)
-    used = freed[:, 1 + network.groups :] @ spline.terms.block.T
-    rough = roughness[:, 1 + network.groups :] @ spline.terms.block.T / variance[:, 0]
-    explained = whiten @ sums
-    moved = torch.linalg.solve_triangular(outer, rate_sums - overlap @ explained, upper=False)
-    leverage = explained.square().sum(1, True) + moved.square().sum(1, True) / variance
-    spare = (errors.shrink * (errors.total - errors.shrink * leverage / errors.ratio)).sum((1, 2))
+    update = (freed[:, straight:] @ spline.terms.block.T) * error[:, None] ** 2
+    update /= roughness[:, straight:] @ spline.terms.block.T
+    case_variance = noise.case_variance
+    if sample.case is not None:
+        explained = whiten @ sums
+        moved = torch.linalg.solve_triangular(outer, rate_sums - overlap @ explained, upper=False)
+        leverage = torch.cat([explained, moved], 1).square().sum(1, True)
+        spare = (cases.shrink * (cases.total - cases.shrink * leverage / cases.ratio)).sum((1, 2))
+        case_variance = (offset_squares / error**2 / spare.clamp_min(1e-3)).clamp(*CASE_VARIANCES)
+    next_penalty = (noise.penalty * update.nan_to_num(1).clamp(*UPDATES)).clamp(*PENALTIES)
     return Fit(
         network=network,
-        noise=Noise(
-            error=error,
-            weight=weight,
-            case_variance=(offset_squares / error**2 / spare.clamp_min(1e-3)).clamp(
-                *CASE_VARIANCES
-            ),
-            penalty=(noise.penalty * (used / rough).nan_to_num(1).clamp(1e-3, 1e3)).clamp(
-                *PENALTIES
-            ),
-        ),
+        noise=Noise(error, weight, case_variance, next_penalty),
         cost=cost.nan_to_num(torch.inf, torch.inf, torch.inf),
-        case_cost=offset_cost + errors.count * error.log(),
-        freedom=_log_diagonal(outer),
+        case_cost=offset_cost + cases.count * error.log(),
+        freedom=_log_diagonal(outer).nan_to_num(torch.inf, torch.inf, torch.inf),
         flexibility=freed.sum(1),
         residual=residual,
         scale=scale,
-        curve=(coefficients @ spline.values)[:, 0],
+        curve=curve[:, 0],
         slopes=slopes,
         step=(step * (LONGEST_TURN / turn).clamp_max(1)[:, None, None]).nan_to_num(0, 0, 0),
         gain=(change * slope).sum((1, 2)) / 2,
@@ -217,20 +196,19 @@ def assess(sample: Sample, network: LogNetwork, noise: Noise, detail: Detail) ->
     )
 
 
-def student(sample: Sample, residual: Tensor, shrunk: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+def student(
+    sample: Sample, residual: Tensor, shrunk: Tensor, guess: Tensor
+) -> tuple[Tensor, Tensor, Tensor]:
     """The scale of Student-t errors, each row's weight, and minus their log likelihood."""
-    squares = residual.square()
-    least = LEAST_ERROR**2
-    variance = (residual.abs().mean(1, True).square() + shrunk[:, None] / len(sample)).clamp_min(
-        least
-    )
+    squares, least, count = residual.square(), LEAST_ERROR**2, sample.weight.sum()
+    shrunk, pull = shrunk[:, None], sample.weight * (TAILS + 1)
+    variance = torch.minimum(residual.abs().mean(1), guess)[:, None].square().clamp_min(least)
     for _ in range(4):
-        weight = sample.weight * (TAILS + 1) / (TAILS + squares / variance)
-        total = (weight * squares).sum(1, True) + shrunk[:, None]
-        variance = (total / sample.weight.sum()).clamp_min(least)
-    cost = (TAILS + 1) * (squares / (TAILS * variance)).log1p() @ sample.weight
-    cost += shrunk / variance[:, 0] + sample.weight.sum() * variance[:, 0].log()
-    return variance[:, 0].sqrt(), weight, cost / 2
+        weight = pull / (TAILS + squares / variance)
+        variance = (((weight * squares).sum(1, True) + shrunk) / count).clamp_min(least)
+    cost = (squares / (TAILS * variance)).log1p() @ pull
+    cost += (shrunk / variance + count * variance.log())[:, 0]
+    return variance[:, 0].sqrt(), pull / (TAILS + squares / variance), cost / 2
 
 
 def _tangents(
@@ -244,7 +222,7 @@ def _tangents(
     for i, output in enumerate(network.moving):
         if output == 0:
             tangents[:, i, :, 0] = SCALE_SPREAD * network.directions
-            rates[:, i] = SCALE_SPREAD * along * by_scale[:, None]
+            torch.mul(along, SCALE_SPREAD * by_scale, out=rates[:, i])
             continue
         # A power of a group says the same as the group, so steps are taken across it.
         own, standard = network.exponents[:, output, None], spline.standard[:, output - 1, None]
@@ -252,19 +230,15 @@ def _tangents(
         share = along @ standard.mT / len(sample)
         unit = own / spline.spread[:, output - 1, None]
         tangents[:, i, :, output] = length * (network.directions - share * unit)
-        rates[:, i] = (along - share * standard) * (length * by_group[:, output - 1, None])
+        across = torch.addcmul(along, share, standard, value=-1)
+        torch.mul(across, length * by_group[:, output - 1, None], out=rates[:, i])
     return tangents.flatten(1, 2), rates.flatten(1, 2)
 
 
 def _cholesky(gram: Tensor, penalty: Tensor) -> Tensor:
-    # The small multiple of the diagonal keeps exact fits from failing on round-off.
-    ridge = penalty + 1e-13 * gram.diagonal(dim1=1, dim2=2).abs()
+    ridge = penalty + ROUND_OFF * gram.diagonal(dim1=1, dim2=2).abs()
     factor: Tensor = torch.linalg.cholesky_ex(gram + ridge.diag_embed()).L
     return factor
-
-
-def _identity(like: Tensor) -> Tensor:
-    return torch.eye(like.shape[-1], dtype=like.dtype, device=like.device)
 
 
 def _log_diagonal(factor: Tensor) -> Tensor:

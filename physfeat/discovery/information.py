@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from physfeat.discovery.critic import Fit, train
+from physfeat.discovery.critic import Fit, Noise, assess
+from physfeat.discovery.training import descend
 from physfeat.discovery.findings import Regime, Share
 from physfeat.discovery.rows import Array
 from physfeat.discovery.search import Search
@@ -25,7 +26,9 @@ def shares(search: Search, shown: Candidate, names: Sequence[str]) -> tuple[Shar
     without = (
         np.array([np.delete(a, 1 + j, 0) for j in range(len(names))]) for a in (shown.array, odd)
     )
-    fits = train(sample, fixed_network(sample, *without), MEDIUM, 3, slack=np.inf)
+    network = fixed_network(sample, *without)
+    first = assess(sample, network, Noise.first(sample, network, MEDIUM), MEDIUM)
+    fits = descend(sample, first, MEDIUM, 2)
     nats = (_entropy(search, fits) - _entropy(search, search.winner.fit)).clip(0)
     return tuple(
         Share(name, float(each), float(each / (nats.sum() or 1)))

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.special import stdtrit
 
-from physfeat.discovery.critic import train
+from physfeat.discovery.training import train
+from physfeat.discovery.critic import Fit
 from physfeat.discovery.findings import Exponent, Status
 from physfeat.discovery.rounding import FIXED, normalise, pivot_choices, uncertainty
 from physfeat.discovery.rows import Array
@@ -15,60 +16,77 @@ from physfeat.discovery.space import Candidate
 from physfeat.discovery.spline import FINE
 from physfeat.groups.exact import echelon
 
-# An interval that reaches further than this cannot tell one simple fraction from the next.
+# An interval that reaches further than this share of the largest exponent
+# cannot tell one simple fraction from the next.
 IDENTIFIABLE = 0.5
 # The weight left to the prior, so that intervals come from the data; and a margin due to it alone.
 FAINT, UNBOUNDED = 1e-6, 50.0
+# Normalisations that are tried, of which the one with the narrowest intervals is reported.
+PIVOT_CHOICES = 8
+# Below this, Student's quantile grows faster than the real doubt.
+LEAST_FREEDOM = 4
 
 
 def raw_exponents(search: Search, shown: Candidate, parts: Sequence[str]) -> tuple[Exponent, ...]:
     """Free every exponent of the answer, refit, and express the result in the form `shown`."""
-    sample, space, ranking = search.sample, search.space, search.ranking
-    form, winner = Form.plain(shown, space), search.winner.fit
-    if not space.kept and space.pinned_scale is None and winner.network.groups == len(shown.groups):
-        form = Form.like(shown, winner)
-    network = space.free_network(sample, form.exponents[None], form.odd[None])
-    fit = train(sample, network, FINE, REFIT_STEPS)
-    changes = uncertainty(fit, ranking.trust(fit), FAINT)
-    exact, names = shown.array, space.dimensions.names
-    # Pivots are chosen by the doubt that the answer has in its shown form.
-    own = pivot_choices(exact[1:], changes[:, 1:], echelon(space.kept)[1])[0]
-    raw = fit.network.exponents[0].cpu().numpy()
-    if space.pinned_scale is not None:
-        raw, changes = raw.copy(), changes.copy()
-        raw[0], changes[:, 0] = exact[0], 0
-    raw, changes = normalise(raw, changes, own, exact[:, own])
+    sample, space, exact = search.sample, search.space, shown.array
     pinned = [0] * (space.pinned_scale is not None) + [*range(1, 1 + len(space.kept))]
-    raw[pinned], changes[:, pinned] = exact[pinned], 0
+    fit = _freed(search, shown, bool(pinned))
+    raw = fit.network.exponents[0].cpu().numpy()
+    changes = uncertainty(search.ranking.believed(sample, fit), FAINT)
+    choices = pivot_choices(exact[1:], changes[:, 1:], echelon(space.kept)[1])[:PIVOT_CHOICES]
+    forms = [normalise(raw, changes, pivots, exact[:, pivots]) for pivots in choices]
+    doubts = [round(np.log1p(np.square(spread[:, 1:]).sum(0) / IDENTIFIABLE**2).sum(), 6) for _, spread in forms]
+    pivots, (raw, changes) = choices[np.argmin(doubts)], forms[np.argmin(doubts)]
+    if space.pinned_scale is not None:
+        changes[:, 0] = 0
+    changes[:, pinned] = 0
 
-    independent = ranking.share * len(sample) - float(fit.flexibility) * ranking.share
-    if ranking.cases:
-        independent = min(independent, ranking.cases - len(space.directions))
     deviation = np.sqrt(np.square(changes).sum(0))
-    margins = deviation * stdtrit(max(independent, 4), 0.975)
-    spreads = sample.logs.std(1).cpu().numpy()
+    is_fitted = deviation > FIXED / FAINT**0.5
+    margins = is_fitted * deviation * stdtrit(_freedom(search, fit), 0.975)
+    names, spreads = space.dimensions.names, sample.logs.std(1).cpu().numpy()
     found = []
     for (row, column), margin in np.ndenumerate(margins):
-        status: Status = "fitted" if margin < IDENTIFIABLE else "not identifiable"
-        if deviation[row, column] < FIXED / FAINT**0.5:
-            status = (
-                "pinned" if row in pinned else "normalised" if column in own else "fixed by units"
-            )
-            raw[row, column], margin = exact[row, column], 0.0
+        status: Status = "fixed by units"
+        if row in pinned:
+            status = "pinned"
+        elif is_fitted[row, column]:
+            sure = margin < IDENTIFIABLE * max(1, np.abs(exact[row]).max())
+            status = "fitted" if sure else "not identifiable"
+        elif column in pivots and is_fitted[row].any():
+            status = "normalised"
+        vary = status == "not identifiable" and names[_to_vary(changes[:, row], column, spreads)]
         found.append(
             Exponent(
                 part=parts[row],
                 input=names[column],
                 rounded=float(exact[row, column]),
-                raw=float(raw[row, column]),
+                raw=float((raw if is_fitted[row, column] else exact)[row, column]),
                 margin=float(margin) if margin < UNBOUNDED else None,
                 status=status,
-                vary=names[_to_vary(changes[:, row], column, spreads)]
-                if status == "not identifiable"
-                else None,
+                vary=vary or None,
             )
         )
     return tuple(found)
+
+
+def _freed(search: Search, shown: Candidate, has_pins: bool) -> Fit:
+    """The answer refitted with free exponents, from the form that fitted best if pins allow."""
+    sample, space, winner = search.sample, search.space, search.winner.fit
+    reuse = winner.network.groups == len(shown.groups) and not has_pins
+    form = Form.like(shown, winner) if reuse else Form.plain(shown, space)
+    network = space.free_network(sample, form.exponents[None], form.odd[None])
+    return train(sample, network, FINE, REFIT_STEPS, winner.noise if reuse else None)
+
+
+def _freedom(search: Search, fit: Fit) -> float:
+    """Student's degrees of freedom: with cases, their offsets' variance is the least known."""
+    ranking = search.ranking
+    freedom = ranking.share * (ranking.rows - float(fit.flexibility))
+    if ranking.cases:
+        freedom = min(freedom, ranking.cases - len(search.space.directions))
+    return max(freedom, LEAST_FREEDOM)
 
 
 def _to_vary(changes: Array, column: int, spreads: Array) -> int:

@@ -23,9 +23,9 @@ def reshape_errors(sample: Sample, pilot: Fit) -> Sample:
     sizes = torch.hypot(fitted, torch.cat(shapes))
     misfit = (sample.target - fitted) / sizes
     level = misfit.abs().median(1, keepdim=True).values.clamp_min(1e-300)
-    cost = student(sample, misfit / level, 0 * level[:, 0])[2] / len(sample) + (
-        sizes * level
-    ).log().mean(1)
+    cost = student(sample, misfit / level, 0 * level[:, 0], torch.ones_like(level[:, 0]))[2] / len(
+        sample
+    ) + (sizes * level).log().mean(1)
     best = int(cost.argmin())
     if not sample.crosses_zero and cost[best] > cost[-1] - CLEAR_GAIN:
         return sample

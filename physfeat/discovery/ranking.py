@@ -1,12 +1,13 @@
 """The one ranking: error, counted by independent evidence, plus description length."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.spatial import KDTree
 
-from physfeat.discovery.critic import Fit
+from physfeat.discovery.critic import Fit, assess
 from physfeat.discovery.sample import Sample
+from physfeat.discovery.spline import FINE
 
 # Smooth errors of this relative size are left unexplained: every real table has them.
 TOLERANCE = 0.01
@@ -50,7 +51,7 @@ class Ranking:
         own, other = residual[pairs].T
         correlation = float(own @ other / (np.sqrt((own @ own) * (other @ other)) + 1e-300))
         correlation = max(0.0, correlation - max(0.0, 1 - correlation) / np.sqrt(probes))
-        cases = 0 if sample.case is None else int(sample.case.max()) + 1
+        cases = sample.cases
         # A first-order autoregression's share. Along a case's profile it counts twice over,
         # because the closest fit has taken the slowest errors out of each profile.
         share = ((1 - correlation) / (1 + correlation)) ** (2 if cases else 1)
@@ -58,8 +59,8 @@ class Ranking:
         tolerance = correlation * (TOLERANCE if cases else min(TOLERANCE, error / NEAR_EXACT))
         return cls(len(sample), cases, min(share, 1.0), float(tolerance))
 
-    def cost(self, fit: Fit, groups: int) -> float:
-        """One fit's cost in nats. A case's offset counts once, whatever its number of rows."""
+    def costs(self, fit: Fit, groups: int) -> list[float]:
+        """Each member's cost in nats. A case's offset counts once, whatever its number of rows."""
         variance = fit.noise.error.square()
         within = fit.cost + fit.freedom - fit.case_cost
         within += (self.rows - self.cases) / 2 * (self.tolerance**2 / variance).log1p()
@@ -69,9 +70,14 @@ class Ranking:
             excess = variance * fit.noise.case_variance / (variance + USUAL_OFFSET**2)
             between += OFFSET_PRIOR / 2 * excess.log1p()
         curves = (1 - self.share) * CURVE_COST * groups
-        return float((self.share * within + between + curves).nan_to_num(np.inf))
+        return (self.share * within + between + curves).nan_to_num(np.inf).tolist()
 
-    def trust(self, fit: Fit) -> float:
-        """The share of a fit's stated precision that this ranking believes."""
+    def believed(self, sample: Sample, fit: Fit) -> Fit:
+        """One fit, with only as much information on its exponents as this ranking grants."""
         variance = float(fit.noise.error) ** 2
-        return self.share * variance / (variance + self.tolerance**2)
+        trust = self.share * variance / (variance + self.tolerance**2)
+        if self.cases and trust < 1:  # the rows of a case count for less, but its offset does not
+            offsets = (fit.noise.case_variance + self.tolerance**2 / variance) * trust
+            again = assess(sample, fit.network, replace(fit.noise, case_variance=offsets), FINE)
+            fit = replace(fit, information=again.information * again.noise.error**2 / variance)
+        return replace(fit, information=trust * fit.information)

@@ -85,7 +85,7 @@ def _score_rival(study: Study, scale: Group | None, groups: tuple[Group, ...]) -
     likely = [search.winner.candidate.scale, *search.space.scales[: 2 * PLAIN_SCALES]]
     scales = likely if scale is None else [vector(scale)]
     candidates = distinct(Candidate(each, tuple(map(vector, groups))) for each in scales)
-    return search.scores.aside([Form.plain(c, search.space) for c in candidates], search.ranking)
+    return search.scores.aside([Form.plain(c, search.space) for c in candidates])
 
 
 def _front(winner: Scored, others: list[Scored]) -> list[Scored]:

@@ -23,15 +23,15 @@ BEAM, TRAIL = 40, 14.0
 TAILS = 16.0
 # A spread below this is round-off: units fix that exponent.
 FIXED = 1e-9
-# How many echelon forms are rounded, and how many roundings of each go on.
-FORMS, KEPT = 2, 3
+# How many echelon forms are rounded.
+FORMS = 2
 
 
-def uncertainty(fit: Fit, trust: float, prior: float = 1.0) -> Array:
-    """Changes of the exponents whose squares sum to their covariance, with the data's say scaled."""
+def uncertainty(fit: Fit, prior: float = 1.0) -> Array:
+    """Changes of the exponents whose squares sum to their covariance."""
     information = fit.information[0].cpu().numpy()
     values, axes = np.linalg.eigh(np.nan_to_num(information))
-    root = (axes / np.sqrt(prior + trust * values.clip(0))).T
+    root = (axes / np.sqrt(prior + values.clip(0))).T
     changes: Array = np.tensordot(root, fit.tangents[0].cpu().numpy(), 1)
     return changes
 
@@ -60,16 +60,16 @@ def normalise(
     return mix @ exponents, mixed - mixed[:, :, pivots] @ inverse @ exponents[1:]
 
 
-def roundings(fit: Fit, space: Space, trust: float) -> Iterator[Candidate]:
-    """Exact candidates near a fit, each verified to have the right dimensions."""
-    exponents, changes = fit.network.exponents[0].cpu().numpy(), uncertainty(fit, trust)
-    count, pinned = len(exponents) - 1, 1 + len(space.kept)
-    moving = [0] * (space.pinned_scale is None) + [*range(pinned, 1 + count)]
+def roundings(fit: Fit, space: Space, count: int) -> Iterator[Candidate]:
+    """Up to `count` exact candidates from each form of a fit, with their dimensions verified."""
+    exponents, changes = fit.network.exponents[0].cpu().numpy(), uncertainty(fit)
+    groups, pinned = len(exponents) - 1, 1 + len(space.kept)
+    moving = [0] * (space.pinned_scale is None) + [*range(pinned, 1 + groups)]
     for pivots in pivot_choices(exponents[1:], changes[:, 1:], echelon(space.kept)[1])[:FORMS]:
-        mean, spread = normalise(exponents, changes, pivots, np.eye(1 + count, count, -1))
+        mean, spread = normalise(exponents, changes, pivots, np.eye(1 + groups, groups, -1))
         shape = mean[moving].shape
         spread = spread[:, moving].reshape(len(spread), mean[moving].size)
-        for rounded in _beam(mean[moving].ravel(), spread, FACTOR_COST + log(shape[1])):
+        for rounded in _beam(mean[moving].ravel(), spread, FACTOR_COST + log(shape[1]))[:count]:
             rows = [_exact(row) for row in rounded.reshape(shape)]
             scale = rows.pop(0) if space.pinned_scale is None else space.pinned_scale
             candidate = Candidate(scale, (*space.kept, *rows))
@@ -95,7 +95,7 @@ def _beam(mean: Array, spread: Array, factor_cost: float) -> Array:
         cost = cost + ((size > 1e-6) * (factor_cost + np.log(size.clip(1)))).sum(1)
         unset &= ~settled
         if not unset.any():
-            return beam[cost.argsort(kind="stable")[:KEPT]]
+            return beam[cost.argsort(kind="stable")]
         # Rounded, so that round-off does not choose among exponents that units tie together.
         at = np.where(unset, deviation.astype(np.float32), np.inf).argmin()
         unset[at] = False

@@ -1,6 +1,7 @@
 """The sampled rows as tensors, and the way in which a target's errors are measured."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -31,7 +32,7 @@ class Sample:
     crosses_zero: bool
     unit: Tensor  # for each row: a typical size of the target, with the sign that inputs explain
     odd: tuple[bool, ...]  # the inputs whose signs multiply to the sign of `unit`
-    linear: float = 1.0  # how far sinh stays linear, in medians of |target / scale|
+    linear: float = 1.0  # how far sinh stays linear, in typical values of size / scale
 
     @classmethod
     def of(cls, rows: Rows, device: str) -> Self:
@@ -59,6 +60,16 @@ class Sample:
     def __len__(self) -> int:
         return len(self.target)
 
+    @cached_property
+    def cases(self) -> int:
+        """The number of cases; 0 if rows are not in cases."""
+        return 0 if self.case is None else int(self.case.max()) + 1
+
+    @cached_property
+    def excess(self) -> Tensor:
+        """The error of `anchor` itself."""
+        return (self.target - self.anchor) / self.size
+
     @property
     def is_relative(self) -> bool:
         """True if errors are purely relative ones, which are those of the target's logarithm."""
@@ -66,7 +77,8 @@ class Sample:
 
     def head(self, count: int) -> Self:
         """The first rows."""
-        cut = {name: v[..., :count] for name, v in vars(self).items() if isinstance(v, Tensor)}
+        parts = ((field.name, getattr(self, field.name)) for field in fields(self))
+        cut = {name: part[..., :count] for name, part in parts if isinstance(part, Tensor)}
         return replace(self, **cut)  # type: ignore[arg-type]
 
     def errors(self, predicted: Tensor) -> Tensor:
@@ -83,9 +95,9 @@ class Sample:
         """The value of each scale by row, sized so that the reduced target is of order one."""
         if not self.crosses_zero:
             return log_scale.exp()
-        nonzero = self.anchor != 0
-        level = (self.anchor.abs().log() - log_scale)[..., nonzero].median(-1, keepdim=True).values
-        return (log_scale + level).exp() * self.linear * self.signs(odd)
+        level = (self.size.log() - log_scale).mean(-1, keepdim=True)
+        scale = (log_scale + level).exp() * self.linear
+        return scale * self.signs(odd) if odd.any() else scale
 
     def reduce(self, scale: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """The `F` that gives `anchor`, and the error per unit of `F` and of `log(scale)`."""

@@ -5,19 +5,19 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from physfeat.discovery.critic import Fit, train
+from physfeat.discovery.critic import Fit, Noise, assess
 from physfeat.discovery.length import Lengths
 from physfeat.discovery.ranking import Ranking
 from physfeat.discovery.rows import Array
 from physfeat.discovery.sample import Sample
-from physfeat.discovery.space import Candidate, Space
+from physfeat.discovery.space import Candidate, Essence, Space
 from physfeat.discovery.spline import FINE
-from physfeat.groups.exact import Vector
+from physfeat.discovery.training import CONVERGED, descend
 
-# The most steps that a candidate gets to settle its spline and its noise.
-STEPS = 10
-# A candidate that trails by more nats than this is not polished further.
-HOPELESS = 30.0
+# Steps in each round of fitting. After each, only the candidates that may yet win go on.
+ROUNDS = (1, 2, 3, 6)
+# They are those within this many nats of the best, after this many more rounds at their pace.
+CLOSE, FURTHER_ROUNDS = 8.0, 3
 
 
 @dataclass(frozen=True)
@@ -54,12 +54,13 @@ class Scored:
 
 
 class Scores:
-    """The candidates fitted so far on one sample."""
+    """The candidates fitted so far on one sample, under one ranking."""
 
-    def __init__(self, sample: Sample, space: Space) -> None:
-        self.sample, self.space, self._measure = sample, space, Lengths(space)
-        self._fits: list[tuple[Candidate, Fit]] = []
-        self._lengths: dict[tuple[Vector, ...], float] = {}
+    def __init__(self, sample: Sample, space: Space, ranking: Ranking) -> None:
+        self.sample, self.space, self.ranking = sample, space, ranking
+        self.ranked: list[Scored] = []  # each answer once, in its best fit, and the best first
+        self._measure = Lengths(space)
+        self._lengths: dict[Essence, float] = {}
 
     def length(self, candidate: Candidate) -> float:
         """The description length of a candidate's answer."""
@@ -67,44 +68,65 @@ class Scores:
             self._lengths[candidate.essence] = float(self._measure(candidate))
         return self._lengths[candidate.essence]
 
-    def add(self, forms: Sequence[Form], ranking: Ranking) -> None:
-        """Fit forms that have the same numbers of groups and of axes, as one batch."""
-        spans = np.array([form.candidate.array[1:] for form in forms])
-        exponents, odd = np.array([f.exponents for f in forms]), np.array([f.odd for f in forms])
-        network = self.space.held_network(self.sample, spans, exponents, odd)
-        fits = train(self.sample, network, FINE, STEPS, slack=HOPELESS / ranking.share)
-        self._fits += [(form.candidate, fits[i : i + 1]) for i, form in enumerate(forms)]
+    def rerank(self, ranking: Ranking) -> None:
+        """Score everything again, by another measure of what the rows are worth."""
+        self.ranking, before, self.ranked = ranking, self.ranked, []
+        self._enter([self._scored([each.candidate], each.fit)[0] for each in before])
 
-    def aside(self, forms: Sequence[Form], ranking: Ranking) -> Scored:
+    def add(self, forms: Sequence[Form], like: Noise | None = None) -> None:
+        """Fit forms that have the same numbers of groups and of axes, starting from `like`."""
+        candidates = [form.candidate for form in forms]
+        exponents, odd = np.array([f.exponents for f in forms]), np.array([f.odd for f in forms])
+        spans = np.array([candidate.array[1:] for candidate in candidates])
+        network = self.space.held_network(self.sample, spans, exponents, odd)
+        first = Noise.first(self.sample, network, FINE)
+        noise = first if like is None else like.carried(self.sample, len(forms))
+        fit = assess(self.sample, network, noise, FINE)
+        for steps in ROUNDS:
+            before, fit = fit.cost, descend(self.sample, fit, FINE, steps)
+            scored = self._scored(candidates, fit)
+            self._enter(scored)
+            paces = (before - fit.cost + fit.gain).tolist()
+            reach = self.ranked[0].score + CLOSE
+            going = [
+                i
+                for i, (each, pace) in enumerate(zip(scored, paces, strict=True))
+                if pace > CONVERGED
+                and each.score - FURTHER_ROUNDS * self.ranking.share * pace < reach
+            ]
+            if not going:
+                break
+            candidates, fit = [candidates[i] for i in going], fit[going]
+
+    def aside(self, forms: Sequence[Form]) -> Scored:
         """The best of some forms, which do not join the ranking. A known answer keeps its score."""
-        apart = Scores(self.sample, replace(self.space, kept=(), pinned_scale=None))
-        apart.add(forms, ranking)
-        best = apart.ranked(ranking)[0]
-        pins = apart.length(self.ranked(ranking)[0].candidate) - self.ranked(ranking)[0].length
-        same = [s for s in self.ranked(ranking) if s.candidate.essence == best.candidate.essence]
-        if same:
-            return replace(same[0], candidate=best.candidate)
+        apart = Scores(self.sample, replace(self.space, kept=(), pinned_scale=None), self.ranking)
+        apart.add(forms)
+        best = apart.ranked[0]
+        for known in self.ranked:
+            if known.candidate.essence == best.candidate.essence:
+                return replace(known, candidate=best.candidate)
+        pins = apart.length(self.ranked[0].candidate) - self.ranked[0].length
         return replace(best, length=best.length - pins, score=best.score - pins)
 
-    def ranked(self, ranking: Ranking) -> list[Scored]:
-        """Each answer once, in its best fit, and the best answer first."""
-        scored = (
-            Scored(c, fit, self.length(c), ranking.cost(fit, len(c.groups)) + self.length(c))
-            for c, fit in self._fits
-        )
-        return _first_of_each(sorted(scored, key=lambda each: round(each.score, 4)))
+    def _scored(self, candidates: Sequence[Candidate], fit: Fit) -> list[Scored]:
+        costs = self.ranking.costs(fit, len(candidates[0].groups))
+        return [
+            Scored(candidate, fit[i : i + 1], self.length(candidate), cost + self.length(candidate))
+            for i, (candidate, cost) in enumerate(zip(candidates, costs, strict=True))
+        ]
 
-
-def _first_of_each(scored: Iterable[Scored]) -> list[Scored]:
-    first: dict[tuple[Vector, ...], Scored] = {}
-    for each in scored:
-        first.setdefault(each.candidate.essence, each)
-    return list(first.values())
+    def _enter(self, scored: Iterable[Scored]) -> None:
+        first: dict[Essence, Scored] = {}
+        # Rounded, so that round-off does not choose between answers that fit alike.
+        for each in sorted([*self.ranked, *scored], key=lambda each: round(each.score, 4)):
+            first.setdefault(each.candidate.essence, each)
+        self.ranked = list(first.values())
 
 
 def distinct(candidates: Iterable[Candidate]) -> list[Candidate]:
     """The first form of each answer."""
-    first: dict[tuple[Vector, ...], Candidate] = {}
+    first: dict[Essence, Candidate] = {}
     for candidate in candidates:
         first.setdefault(candidate.essence, candidate)
     return list(first.values())

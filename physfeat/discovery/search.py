@@ -1,17 +1,19 @@
 """The search: both routes propose, with one more group at a time, and one ranking decides."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from physfeat.discovery.critic import Fit, train
+from physfeat.discovery.critic import Fit
+from physfeat.discovery.length import GROUP_COST
+from physfeat.discovery.training import descend, train
 from physfeat.discovery.mine import mine_starts
 from physfeat.discovery.network import Step
 from physfeat.discovery.noise import reshape_errors
 from physfeat.discovery.ranking import Ranking
 from physfeat.discovery.rounding import roundings
 from physfeat.discovery.sample import Sample
-from physfeat.discovery.scoring import Form, Scored, Scores, distinct
+from physfeat.discovery.scoring import CLOSE, Form, Scored, Scores, distinct
 from physfeat.discovery.space import Candidate, Space
 from physfeat.discovery.sparse import SparseRoute
 from physfeat.discovery.spline import FINE, MEDIUM
@@ -21,12 +23,14 @@ from physfeat.discovery.starts import first_start, further_starts
 EXPLORED_ROWS = 512
 # The most Gauss-Newton steps from a start, and in a refit.
 EXPLORE_STEPS, REFIT_STEPS = 20, 15
+# Steps after which a refit that is not promising is given up.
+FIRST_STEPS = 2
 # Minimal scales that are scored with no further group.
 PLAIN_SCALES = 6
 # The noise's shape is read only from residuals that are at least this white.
 WHITE = 0.5
-# Roundings are also made with this much more trust in the data, to offer finer fractions.
-BOLD = 8
+# Roundings taken from each form of a fit; a sample with few rows can afford more.
+ROUNDINGS, MORE_ROUNDINGS = 3, 8
 
 
 @dataclass
@@ -37,6 +41,7 @@ class Level:
     sparse: list[Candidate]
     history: list[Step]
     refit: Fit | None = None  # on the whole sample
+    scored: bool = False
 
 
 class Search:
@@ -60,9 +65,14 @@ class Search:
         self._explore()
         while self._can_grow() and self._last_level_pays():
             self._explore()
-        if reshape:
-            self._reshape()
-        self.scores = Scores(self.sample, space)
+        best = min(self.levels, key=lambda level: level.start.total)
+        best.refit = train(self.sample, best.start.network, FINE, REFIT_STEPS, best.start.noise)
+        if reshape and (sample.crosses_zero or Ranking.of(sample, best.refit).share > WHITE):
+            self.sample = reshape_errors(sample, best.refit)
+        if self.sample is not sample:
+            pilot = best.refit
+            best.refit = train(self.sample, pilot.network, FINE, REFIT_STEPS, pilot.noise)
+        self.scores = Scores(self.sample, space, Ranking.of(self.sample, best.refit))
         self._settle()
         while self._can_grow() and len(self.winner.candidate.groups) == self._groups():
             self._explore()
@@ -71,7 +81,12 @@ class Search:
     @property
     def ranked(self) -> list[Scored]:
         """The answers, best first."""
-        return self.scores.ranked(self.ranking)
+        return self.scores.ranked
+
+    @property
+    def ranking(self) -> Ranking:
+        """What the sample's rows are worth."""
+        return self.scores.ranking
 
     @property
     def winner(self) -> Scored:
@@ -116,33 +131,51 @@ class Search:
             best = Fit.join([best, train(head, network, MEDIUM, EXPLORE_STEPS)]).best()
         self.levels.append(Level(best, sparse, history))
 
-    def _reshape(self) -> None:
-        start = min((level.start for level in self.levels), key=lambda fit: fit.total)
-        pilot = train(self.sample, start.network, FINE, 4)
-        if self.sample.crosses_zero or Ranking.of(self.sample, pilot).share > WHITE:
-            self.sample = reshape_errors(self.sample, pilot)
-
     def _settle(self) -> None:
         """Refit new levels on the whole sample, round them, and score their exact candidates."""
-        fresh = [level for level in self.levels if level.refit is None]
-        refits = [train(self.sample, level.start.network, FINE, REFIT_STEPS) for level in fresh]
-        for level, refit in zip(fresh, refits, strict=True):
-            level.refit = refit
-        self.ranking = Ranking.of(self.sample, self.closest)
-        for level, refit in zip(fresh, refits, strict=True):
-            trust = self.ranking.trust(refit)
-            trusts = sorted({trust, min(1.0, BOLD * trust)})
-            rounded = distinct(c for each in trusts for c in roundings(refit, self.space, each))
-            plain = distinct([*level.sparse, *(rounded if self.space.signed else [])])
-            forms = [Form.plain(c, self.space) for c in plain]
-            if forms := forms + [Form.like(c, refit) for c in rounded]:
-                self.scores.add(forms, self.ranking)
+        fresh, closest = [level for level in self.levels if not level.scored], self.closest
+        for level in fresh:
+            level.refit = level.refit or self._refit(level.start, closest)
+        if self.closest is not closest:
+            self.scores.rerank(Ranking.of(self.sample, self.closest))
+        for level, refit in sorted(
+            ((each, each.refit) for each in fresh if each.refit), key=lambda pair: pair[1].total
+        ):
+            level.scored = True
+            self._score(level.sparse, refit)
         self._challenge()
 
+    def _refit(self, start: Fit, closest: Fit) -> Fit:
+        """A start that has one group too many creeps on for long, fitting noise, so it is cut short."""
+        behind = start.total > min(level.start.total for level in self.levels)
+        fit = train(self.sample, start.network, FINE, FIRST_STEPS if behind else REFIT_STEPS, start.noise)
+        if behind and fit.total < closest.total + fit.gain * REFIT_STEPS:
+            return descend(self.sample, fit, FINE, REFIT_STEPS)
+        return fit
+
+    def _score(self, sparse: list[Candidate], refit: Fit) -> None:
+        space, groups = self.space, refit.network.groups
+        if self.ranked and groups > len(self.winner.candidate.groups):
+            # No rounding fits better than the free exponents, or is shorter than the best answer.
+            at_best = self.ranking.costs(replace(refit, freedom=0 * refit.freedom), groups)[0]
+            if at_best + self.winner.length + GROUP_COST > self.winner.score + CLOSE:
+                if sparse:
+                    self.scores.add([Form.plain(sparse[0], space)], refit.noise)
+                return
+        count = ROUNDINGS if len(self.sample) > EXPLORED_ROWS // 2 else MORE_ROUNDINGS
+        # Where rows count for little, their face value still suggests the finer fractions.
+        views = [self.ranking.believed(self.sample, refit)] + [refit] * (self.ranking.share < WHITE)
+        rounded = distinct(c for view in views for c in roundings(view, space, count))
+        forms = [
+            Form.plain(c, space) for c in distinct([*sparse, *(rounded if space.signed else [])])
+        ]
+        if forms := forms + [Form.like(c, refit) for c in rounded]:
+            self.scores.add(forms, refit.noise)
+
     def _challenge(self) -> None:
-        """Give the best shorter answer the winner's axes, in case a group only lends the spline one."""
+        """Give the best shorter answer the winner's axes, in case a group only lent the spline one."""
         winner, *others = self.ranked
         count = len(winner.candidate.groups)
         shorter = [each for each in others if 0 < len(each.candidate.groups) == count - 1]
         if shorter:
-            self.scores.add([Form.like(shorter[0].candidate, winner.fit)], self.ranking)
+            self.scores.add([Form.like(shorter[0].candidate, winner.fit)], winner.fit.noise)

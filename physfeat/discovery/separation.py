@@ -6,7 +6,8 @@ from math import gcd
 
 import numpy as np
 
-from physfeat.discovery.critic import Fit, train
+from physfeat.discovery.critic import Fit
+from physfeat.discovery.training import train
 from physfeat.discovery.sample import Sample
 from physfeat.discovery.search import Search
 from physfeat.discovery.space import Candidate, fixed_network, integers

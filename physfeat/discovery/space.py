@@ -16,6 +16,8 @@ from physfeat.discovery.sample import Sample
 from physfeat.groups.dimensions import Dimension, Dimensions
 from physfeat.groups.exact import Vector, echelon, eliminate
 
+Essence = tuple[str, ...]
+
 # An exponent below this share of a group's largest is taken for zero, before rounding.
 NEGLIGIBLE = 0.2
 
@@ -28,10 +30,11 @@ class Candidate:
     groups: tuple[Vector, ...]
 
     @cached_property
-    def essence(self) -> tuple[Vector, ...]:
+    def essence(self) -> Essence:
         """The same for all forms of one answer: any basis, and the scale times any group."""
         rows, pivots = echelon(self.groups)
-        return (eliminate(self.scale, rows, pivots), *rows)
+        reduced = (eliminate(self.scale, rows, pivots), *rows)
+        return tuple(" ".join(map(str, row)) for row in reduced)
 
     @cached_property
     def array(self) -> Array:

@@ -81,7 +81,7 @@ class Spline:
         self._phase = (pi * (MARGIN + (1 - 2 * MARGIN) * position))[:, :, None] * self._orders[
             :, None
         ]
-        cosines = self._phase.cos()
+        self._cosines = cosines = self._phase.cos()
         mixed = self.terms.frequency[groups * detail.single :]
         parts = [logs.new_ones(batch, 1, rows), self.standard, *cosines[:, :, 1:].unbind(1)]
         if len(mixed):
@@ -99,6 +99,6 @@ class Spline:
         select = (self.terms.frequency.T[:, None] == self._orders[:, None]) * self._orders[:, None]
         weights = select.flatten(0, 1) * coefficients[:, None, 1 + groups :]
         by_order = (weights @ self.values[:, 1 + groups :]).view_as(self._phase)
-        by_angle = -(by_order * self._phase.tan()).sum(2)
+        by_angle = -by_order.mul_(self._phase.sin()).div_(self._cosines).sum(2)
         curved = by_angle * self._gain / (WARP**2 + self.standard**2).sqrt()
         return (curved + coefficients[:, 1 : 1 + groups, None]) / self.spread

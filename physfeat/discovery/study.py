@@ -49,7 +49,7 @@ class Study:
         """True if the best answer, or even a power law, predicts better than a constant."""
         ranking = self.search.ranking
         best = min(self.search.winner.score, self.baselines.power_law_score(ranking))
-        return best < ranking.cost(self.baselines.constant, 0) - INFORMATIVE
+        return best < ranking.costs(self.baselines.constant, 0)[0] - INFORMATIVE
 
     @cached_property
     def columns(self) -> dict[str, Column]:
@@ -144,11 +144,14 @@ def _with_paying_sums(plain: Study) -> Study:
     space, count = _space(request, rows, sums), len(before.winner.candidate.groups)
     after = Search(sample, space, "spline", request.seed, count, reshape=False)
     ranking = min((before, after), key=lambda search: search.closest.total).ranking
-    old, new = before.scores.ranked(ranking)[0], after.scores.ranked(ranking)[0]
-    clear = (
-        len(new.candidate.groups) < count or new.fit.noise.error < CLEAR_CUT * old.fit.noise.error
+    old, new = (
+        min(ranking.costs(s.fit, len(s.candidate.groups))[0] + s.length for s in search.ranked)
+        for search in (before, after)
     )
-    if clear and new.score < old.score and new.candidate.array[:, space.proposed].any():
+    winner = after.winner
+    clear = len(winner.candidate.groups) < count
+    clear |= bool(winner.fit.noise.error < CLEAR_CUT * before.winner.fit.noise.error)
+    if clear and new < old and winner.candidate.array[:, space.proposed].any():
         return Study(request, rows, sums, after)
     return plain
 

@@ -136,11 +136,7 @@ def _information(found: "Discovery") -> Iterator[str]:
 def _ranking(found: "Discovery") -> Iterator[str]:
     def row(mark: str, answer: "Answer") -> tuple[str, ...]:
         groups = ", ".join(group.text for group in answer.groups)
-        behind = (
-            "best"
-            if answer is found
-            else f"{answer.behind:.1f}" + " (tie)" * answer.tied
-        )
+        behind = "best" if answer is found else f"{answer.behind:.1f}" + " (tie)" * answer.tied
         formula = answer.scale.text + (f" * F({groups})" if groups else "")
         return mark, percent(answer.error), f"{answer.complexity:.0f}", behind, formula
 
