@@ -9,7 +9,9 @@ import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.text import Text
+from matplotlib.ticker import NullFormatter, NullLocator, SymmetricalLogLocator
 from numpy.typing import NDArray
 
 from physfeat.discovery.rows import is_zero
@@ -18,14 +20,16 @@ from physfeat.groups.labels import printable
 from physfeat.laws.evaluate import Array
 
 # Inches. One panel is as wide as a journal's column, and two as its page.
-PANEL = (3.6, 3.0)
+PANEL = (3.6, 3.2)
 # Okabe and Ito's colours, which the colour-blind can tell apart, less black and yellow.
 COLOURS = ("#0072b2", "#e69f00", "#009e73", "#d55e00", "#cc79a7", "#56b4e9")
 INK, GREY = "#1a1a1a", "#767676"
 # An axis turns logarithmic if half the values lie in this share of its linear length.
-CROWDED = 0.2
+CROWDED = 0.3
 # The same for values of both signs. A million normal deviates have 0.14, and stay linear.
 CROWDED_SIGNED = 0.05
+# Over a smaller ratio than this, a logarithmic axis may hold only one power of ten.
+LEAST_RATIO = 30
 # Characters of a case's label; more would push the axes out of the figure.
 LONGEST_LABEL = 28
 
@@ -52,7 +56,9 @@ def panels(
 ) -> tuple[Figure, list[Axes]]:
     """The caller's axes, if they number one of `counts`; else the most, side by side and new."""
     if axes is None:
-        figure = Plot(size or (PANEL[0] * max(counts), PANEL[1]), layout="constrained")
+        figure = Plot(
+            size or (PANEL[0] * max(counts), PANEL[1]), layout=ConstrainedLayoutEngine(wspace=0.06)
+        )
         made = list(figure.subplots(1, max(counts), squeeze=False)[0])
         for ax in made:
             ax.tick_params(which="both", direction="in", top=True, right=True, labelsize="small")
@@ -80,7 +86,7 @@ class Variable:
         return f"${self.math}$"
 
     @property
-    def scale(self) -> Literal["linear", "log", "symlog"]:
+    def scale(self) -> Literal["linear", "log", "asinh"]:
         """Linear, unless that would crowd most values into a corner."""
         values = self.values[self._nonzero]
         if self.linear or not values.size:
@@ -88,15 +94,15 @@ class Variable:
         sizes = np.abs(values)
         share = CROWDED_SIGNED if values.min() < 0 < values.max() else CROWDED
         crowded = np.median(sizes) - sizes.min() < share * np.ptp(sizes)
-        if not crowded or sizes.max() < 10 * sizes.min():
+        if not crowded or sizes.max() < LEAST_RATIO * sizes.min():
             return "linear"
-        return "log" if values.min() > 0 else "symlog"
+        return "log" if values.min() > 0 else "asinh"
 
     @property
     def linear_within(self) -> float:
-        """The size below which a symmetric logarithmic scale is linear."""
+        """The size below which the scale for signed values turns from logarithmic to linear."""
         small = np.quantile(np.abs(self.values[self._nonzero]), 0.2)
-        return float(10 ** np.ceil(np.log10(small)))
+        return float(10 ** np.floor(np.log10(small)))
 
     @property
     def drawable(self) -> NDArray[np.bool_]:
@@ -109,11 +115,21 @@ class Variable:
 
     def mount(self, ax: Axes, side: Literal["x", "y"]) -> None:
         """Give one axis this variable's label and scale."""
-        options = {"linthresh": self.linear_within} if self.scale == "symlog" else {}
+        axis = ax.xaxis if side == "x" else ax.yaxis
+        options = {"linear_width": self.linear_within} if self.scale == "asinh" else {}
         (ax.set_xscale if side == "x" else ax.set_yscale)(self.scale, **options)
         (ax.set_xlabel if side == "x" else ax.set_ylabel)(self.label, parse_math=True)
         if self.scale == "linear":
             ax.ticklabel_format(axis=side, scilimits=(-3, 4), useOffset=False, useMathText=True)
+            ax.locator_params(side, nbins=6)
+        else:
+            axis.set_minor_formatter(NullFormatter())
+        if self.scale == "asinh":  # its own locator crowds the ticks around zero
+            axis.set_major_locator(
+                SymmetricalLogLocator(linthresh=10 * self.linear_within, base=10)
+            )
+            axis.set_minor_locator(NullLocator())
+            ax.locator_params(side, numticks=7)
 
 
 def as_text(text: Text) -> None:
@@ -139,7 +155,8 @@ def legend(ax: Axes, entries: Entries = (), *, cases: Entries = (), beside: bool
         loc="upper left" if beside else "best",
         bbox_to_anchor=(1, 1) if beside else None,
         fontsize="x-small",
-        frameon=False,
+        edgecolor="none",
+        framealpha=0.7,
         handletextpad=0.4,
         labelspacing=0.3,
     )

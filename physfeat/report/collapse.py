@@ -1,9 +1,11 @@
 """Plots of a table's rows: the collapse, the plane of two groups, and the residuals."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator
+from typing import cast
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
@@ -24,13 +26,20 @@ from physfeat.report.canvas import (
     legend,
     panels,
 )
-from physfeat.report.points import Points, colour_bar, levels, misses, shading, unit_math
-from physfeat.report.slices import Slice
+from physfeat.report.notation import display, unit_math
+from physfeat.report.points import Points, colour_bar, misses, shading
+from physfeat.report.slices import Slice, median
 
 # Points along a curve, and along each side of a map.
 STEPS = 200
-# A second group gets a curve for each of its values, or for this many that span them.
-MOST_CURVES = 8
+# A second group gets a curve for each of its settings, if it has no more than this.
+MOST_CURVES = 10
+# Otherwise it gets this many, and a map has this many contours.
+CURVES = 6
+# Values this close, in proportion, are one setting.
+SAME_SETTING = 0.05
+# A curve has this share of its rows' brightness, so that it shows on top of them.
+DARKER = 0.55
 # Inches that a colour bar adds to a figure.
 BAR = 0.9
 
@@ -41,7 +50,7 @@ def collapse(
     """The raw rows beside `target/scale` against a group, with the law if one is given.
 
     Rows are marked by case, and coloured by the second group if there is one. The law is dashed
-    outside the range that it was fitted on.
+    outside the range that it was fitted on, and where no rows lie near that value of the second.
 
     Args:
         data: The rows. They need not be those that `found` came from.
@@ -100,8 +109,10 @@ def plane(
         values, inside = surface.at(across, up[:, None])
         colours, known = shading(z), np.ma.masked_where(~inside | ~np.isfinite(values), values)
         if known.count() and np.ptp(z.values[z.drawable]):
-            steps = colours.norm.inverse(np.linspace(0, 1, MOST_CURVES + 2)[1:-1])
+            steps = cast(Normalize, colours.norm).inverse(np.linspace(0, 1, CURVES + 2)[1:-1])
+            limits = ax.axis()
             ax.contour(across, up, known, steps, colors=colours.to_rgba(steps), linewidths=0.8)
+            ax.axis(limits)
             legend(ax, [(Line2D([], [], color=GREY, linewidth=0.8), _law_label(surface))])
     return figure
 
@@ -133,24 +144,24 @@ def _draw_law(ax: Axes, curves: Slice, x: Variable, shade: Variable | None) -> E
     """One curve, or one for each level of `shade`. The rows alone set the axes' limits."""
     limits, grid = ax.get_ylim(), _grid(ax, x, 0)
     drawn: dict[str, Line2D] = {}
-    for level in [None] if shade is None else _some(shade):
-        varied = [grid] if level is None else [grid, level]
-        values, inside = curves.at(*varied)
-        colour = INK if shade is None else shading(shade).to_rgba(np.array([level]))[0]
+    for level, low, high in [(0, -np.inf, np.inf)] if shade is None else _levels(x, shade):
+        values, inside = curves.at(grid) if shade is None else curves.at(grid, level)
+        inside &= (np.append(grid[1:], np.inf) >= low) & (np.append(-np.inf, grid[:-1]) <= high)
+        colour = INK if shade is None else DARKER * shading(shade).to_rgba(np.array([level]))[0, :3]
         # A dashed part starts where the solid one ends.
         beyond = np.convolve(~inside, np.ones(3), "same") > 0
         for style, rows in (("-", inside), ("--", beyond)):
             if rows.any():
                 part = np.where(rows, values, np.nan)
                 ax.plot(grid, part, style, color=colour, linewidth=1 if style == "-" else 0.7)
-                drawn[style] = Line2D([], [], linestyle=style, color=INK, linewidth=1)
+                drawn[style] = ax.plot([], [], style, color=INK, linewidth=1)[0]
     ax.set_ylim(limits)
     names = {"-": _law_label(curves), "--": "law, extrapolated"}
     return [(drawn[style], name) for style, name in names.items() if style in drawn]
 
 
 def _law_label(curves: Slice) -> str:
-    held = [f"${group.latex}$ = {value:.3g}" for group, value in curves.held.items()]
+    held = [f"${display(group.latex)}$ = {value:.3g}" for group, value in curves.held.items()]
     return "law at " + ",\n".join(held) if held else "law"
 
 
@@ -162,7 +173,14 @@ def _grid(ax: Axes, variable: Variable, side: int) -> Array:
     return transform.inverted().transform(np.linspace(low, high, STEPS))
 
 
-def _some(shade: Variable) -> Sequence[float]:
-    distinct = levels(shade.values[shade.drawable])
-    places = np.linspace(0, len(distinct) - 1, min(MOST_CURVES, len(distinct)))
-    return list(distinct[places.round().astype(int)])
+def _levels(x: Variable, shade: Variable) -> Iterator[tuple[float, float, float]]:
+    """Values of `shade` that stand for its rows, each with the ends of `x` on the rows near it."""
+    rows = np.flatnonzero(x.drawable & shade.drawable)
+    rows = rows[np.argsort(shade.values[rows])]
+    ordered = shade.values[rows]
+    gaps = np.flatnonzero(np.diff(ordered) > SAME_SETTING * np.abs(ordered[1:])) + 1
+    runs = np.split(rows, gaps)
+    if len(runs) > MOST_CURVES or len(np.unique(ordered.astype(np.float32))) > len(rows) / 2:
+        runs = np.array_split(rows, CURVES)
+    for run in filter(len, runs):
+        yield median(shade.values[run]), x.values[run].min(), x.values[run].max()

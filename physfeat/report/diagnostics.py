@@ -1,6 +1,7 @@
 """Plots of a result alone: its exponents, its rivals, and the training that led to it."""
 
 from collections.abc import Sequence
+from typing import Final
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -15,13 +16,13 @@ from physfeat.groups.labels import label
 from physfeat.laws.law import Law
 from physfeat.laws.text import EXACT
 from physfeat.report.canvas import COLOURS, GREY, INK, PANEL, Panels, blank, legend, panels
-from physfeat.report.points import unit_math
+from physfeat.report.notation import unit_math
 
-# Inches for each exponent.
-ROW = 0.22
+# Inches for each exponent, and for each letter of its label.
+ROW, LETTER = 0.22, 0.07
 # An input is left out of the training history if its exponent never gets this large.
 NEGLIGIBLE = 0.05
-STYLES = ("-", "--", ":", "-.")
+STYLES: Final = ("-", "--", ":", "-.")
 # The statuses of exponents that the data were asked for.
 FREE = ("fitted", "not identifiable")
 
@@ -30,7 +31,10 @@ def exponents(found: Discovery, *, axes: Panels = None) -> Figure:
     """Each exponent before rounding, with its 95% interval, and the value it was rounded to."""
     require_discovery(found)
     shown = telling(found.raw)
-    figure, (ax,) = panels(axes, size=(1.5 * PANEL[0], max(1.6, 0.7 + ROW * len(shown))))
+    longest = max((len(e.input + e.part) for e in shown), default=0)
+    figure, (ax,) = panels(
+        axes, size=(1.4 * PANEL[0] + LETTER * longest, max(1.6, 0.7 + ROW * len(shown)))
+    )
     if not shown:
         blank(ax, "No exponents were fitted.")
         return figure

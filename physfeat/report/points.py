@@ -1,6 +1,5 @@
 """The rows that a plot shows, and how they are marked."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -11,7 +10,7 @@ from matplotlib import colormaps
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
-from matplotlib.colors import ListedColormap, LogNorm, Normalize, SymLogNorm
+from matplotlib.colors import AsinhNorm, ListedColormap, LogNorm, Normalize
 from numpy.typing import NDArray
 
 from physfeat.errors import PhysfeatError
@@ -22,13 +21,15 @@ from physfeat.laws.evaluate import Array
 from physfeat.laws.law import Law
 from physfeat.quantities.convert import si_values
 from physfeat.quantities.table import Quantities
-from physfeat.quantities.units import powers_of, unit_text
 from physfeat.report.canvas import COLOURS, Entries, Variable, remark, short
+from physfeat.report.notation import definition, unit_math
 
 # More marks than this only cover one another, and make vector files slow to open.
 MOST_POINTS = 4000
 # More cases than this are told apart by colour alone, without a legend.
 MOST_NAMED = 12
+# Characters of a group, as plain text, that fit along an axis once typeset.
+LONGEST_DEFINITION = 70
 MARKERS = "os^Dv<>ph"
 # Viridis without its palest yellow, which vanishes on paper.
 SHADES = ListedColormap(colormaps["viridis"](np.linspace(0, 0.9, 256)))
@@ -50,7 +51,9 @@ class Points:
         case, names = np.zeros(len(data.frame), dtype=np.intp), tuple[str, ...]()
         if found.cases in data.frame:
             case, labels = pd.factorize(data.frame[found.cases], use_na_sentinel=False)
-            names = tuple(map(str, labels))
+            names = tuple(
+                f"{each:.10g}" if isinstance(each, float) else str(each) for each in labels
+            )
         if len(case) <= MOST_POINTS:
             return cls(data, table, case, names)
         watched = [table[found.target], *(g.values(table) for g in (found.reduced, *found.groups))]
@@ -66,17 +69,20 @@ class Points:
         return Variable(label(name) + unit_math(column.given), values)
 
     def group(self, group: Group) -> Variable:
-        """A group, labelled with its definition."""
-        return Variable(definition(group), group.values(self.table))
+        """A group, labelled with its definition if there is room."""
+        is_long = group.name and len(group.text) > LONGEST_DEFINITION
+        return Variable(
+            label(str(group.name)) if is_long else definition(group), group.values(self.table)
+        )
 
     def leading(self, groups: Sequence[Group]) -> list[Group]:
         """The groups, first the one that takes the most values: the others are its parameters."""
 
-        def settings(group: Group) -> float:
-            values = group.values(self.table)
-            return -round(np.log2(len(levels(values)) + 1))
+        def variety(group: Group) -> int:
+            distinct = np.unique(np.frexp(group.values(self.table))[0].round(9))
+            return len(distinct).bit_length()  # coarse, so that like counts keep the groups' order
 
-        return sorted(groups, key=settings)
+        return sorted(groups, key=variety, reverse=True)
 
     def sweep(self, names: Sequence[str]) -> str:
         """The column among `names` that changes the most within a case."""
@@ -136,18 +142,12 @@ def misses(law: Law, table: dict[str, Array]) -> Array:
         )
 
 
-def levels(values: Array) -> Array:
-    """The distinct finite values, in order, taking those that agree to four digits as one."""
-    mantissa, exponent = np.frexp(values[np.isfinite(values)])
-    return np.unique(np.ldexp(mantissa.round(4), exponent))
-
-
 def shading(shade: Variable) -> ScalarMappable:
     """Colours for a variable's values."""
     values = shade.values[shade.drawable]
     ends = (values.min(), values.max()) if values.size else (0, 1)
-    if shade.scale == "symlog":
-        return ScalarMappable(SymLogNorm(shade.linear_within, 1, *ends), SHADES)
+    if shade.scale == "asinh":
+        return ScalarMappable(AsinhNorm(shade.linear_within, *ends), SHADES)
     return ScalarMappable((LogNorm if shade.scale == "log" else Normalize)(*ends), SHADES)
 
 
@@ -156,33 +156,6 @@ def colour_bar(ax: Axes, shade: Variable) -> None:
     bar = ax.figure.colorbar(shading(shade), ax=ax, pad=0.03, aspect=28)
     bar.set_label(shade.label, parse_math=True)
     bar.ax.tick_params(labelsize="small")
-
-
-def definition(group: Group) -> str:
-    """`name = product` in LaTeX math, or the product alone."""
-    product = display(group.latex)
-    return f"{label(str(group.name))} = {product}" if group.has_own_name else product
-
-
-def display(math: str) -> str:
-    """LaTeX math with full-sized fractions, except in exponents and in other fractions."""
-    pieces, small = [], [False]
-    for piece in re.findall(r"\\[A-Za-z]+|\\.|.", math):
-        if piece == "{":
-            small.append(small[-1] or pieces[-1:] in (["^"], ["_"], [r"\dfrac"], ["}"]))
-        elif piece == "}":
-            small.pop()
-        pieces.append(r"\dfrac" if piece == r"\frac" and not small[-1] else piece)
-    return "".join(pieces)
-
-
-def unit_math(unit: Any) -> str:
-    """A unit in square brackets, to follow a name in LaTeX math; nothing for a pure number."""
-    if not powers_of(unit):
-        return ""
-    spelled = re.sub(r"\^\(?(-?[\d./]*\d)\)?", r"^{\1}", unit_text(unit))
-    spelled = re.sub(r"[%_]", r"\\\g<0>", spelled).replace("*", r"\,").replace(" ", r"\,")
-    return rf"\ \ [\mathrm{{{spelled}}}]"
 
 
 def check_arguments(data: Quantities, found: Scaling, law: Law | None) -> None:

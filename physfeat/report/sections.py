@@ -1,6 +1,6 @@
 """The sections of the report, each as a run of HTML elements."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
 
 import sympy as sp
@@ -11,15 +11,16 @@ from physfeat.discovery.summary import percent
 from physfeat.groups.group import Group
 from physfeat.groups.labels import label, latex, text
 from physfeat.groups.scaling import Scaling
+from physfeat.groups.textbook import split_power_law
 from physfeat.laws.law import Law
 from physfeat.laws.text import as_latex, digits, error_text, rounded
 from physfeat.quantities.fingerprint import fingerprint
 from physfeat.quantities.table import Quantities
 from physfeat.quantities.units import unit_text
 from physfeat.report import plots
-from physfeat.report.diagnostics import telling
+from physfeat.report.diagnostics import FREE, telling
 from physfeat.report.markup import Markup, formula, join, listed, picture, table, tag
-from physfeat.report.points import definition, display
+from physfeat.report.notation import definition, display
 
 Section = Iterator[Markup]
 
@@ -27,11 +28,7 @@ Section = Iterator[Markup]
 def answer(data: Quantities, found: Discovery, law: Law | None) -> Section:
     """The claim, what to beware of, and the collapse."""
     if found.informative:
-        names = [str(group.name) for group in found.groups]
-        right = rf"F\left({', '.join(map(label, names))}\right)" if names else r"\mathrm{constant}"
-        spoken = f"F({', '.join(names)})" if names else "constant"
-        claim = formula(f"{label(str(found.name))} = {right}", f"{found.name} = {spoken}")
-        yield _claim(claim, found)
+        yield _scaling(found)
         evidence = found.evidence
         yield tag(
             "p",
@@ -45,16 +42,35 @@ def answer(data: Quantities, found: Discovery, law: Law | None) -> Section:
         yield tag("div", tag("p", verdict), class_="claim")
     if cautions := [tag("li", words) for words in _cautions(data, found)]:
         yield tag("ul", *cautions, class_="caution")
-    caption = "The rows as given (left) and in the groups (right)."
+    caption = "The rows as given (left) and scaled (right)."
+    caption = caption if found.informative else "The rows as given."
     if len(found.groups) > 1:
         caption += " Colour shows the second group."
         caption += " Each curve is the law at one value of it." if law else ""
     if len(found.groups) > 2:
         caption += " The other groups are not shown, and account for some of the scatter."
     yield picture(plots.collapse(data, found, law), caption)
-    if len(found.groups) > 1:
+    if len(found.groups) > 1 and found.informative:
         caption = "Where the rows lie in the plane of two groups. Empty parts are untested."
         yield picture(plots.plane(data, found, law), caption)
+
+
+def _scaling(found: Discovery) -> Markup:
+    if found.groups:
+        unknown = sp.Function("F")(*(group.symbol for group in found.groups))
+        return _claim(_math(sp.Eq(found.reduced.symbol, unknown, evaluate=False)), found)
+    shown: Scaling = found
+    powers: Sequence[Fraction] = ()
+    if not found.scale.sums:
+        units = {name: column.si for name, column in found.columns.items()}
+        given = {name: column.given for name, column in found.columns.items()}
+        plain = Scaling(found.target, found.scale, (), found.name, found.inputs)
+        shown, powers = split_power_law(plain, units, given=given)
+    factors = (
+        group.symbol ** sp.Rational(p) for group, p in zip(shown.groups, powers, strict=True)
+    )
+    right = sp.Mul(sp.Symbol("constant"), *factors)
+    return _claim(_math(sp.Eq(shown.reduced.symbol, right, evaluate=False)), shown)
 
 
 def _cautions(data: Quantities, found: Discovery) -> Iterator[str]:
@@ -79,24 +95,26 @@ def closure(data: Quantities, law: Law) -> Section:
     error, count = law.error, digits(law)
     yield tag("h2", "The law")
     yield _claim(_math(rounded(law)), law.scaling)
-    held_out = (
-        ""
-        if error.held_out is None
-        else f", and {error_text(law, error.held_out)} on held-out cases"
-    )
-    ranges = [
-        join(f"{low:.4g} ≤ ", _name(name), f" ≤ {high:.4g}")
-        for name, (low, high) in law.ranges.items()
-    ]
+    held_out = error.held_out is not None and error_text(law, error.held_out)
     yield tag(
         "p",
         "Its rms error is ",
         tag("strong", error_text(law, error.fitted)),
-        f" on the fitted rows{held_out}. A constant has {error_text(law, error.constant)}.",
-        join(" It was fitted for ", listed(ranges, " and "), ".") if ranges else "",
+        f" on the fitted rows, where the best constant has {error_text(law, error.constant)}.",
+        f" On held-out cases it is {held_out}." if held_out else "",
     )
-    rows = ([f"{c.value:.{count}g}", f"± {(c.high - c.low) / 2:.2g}"] for c in law.constants)
-    yield table(["Constant", "95% interval"], rows)
+    facts = {
+        "Fitted range": [
+            join(f"{low:.4g} ≤ ", _name(name), f" ≤ {high:.4g}")
+            for name, (low, high) in law.ranges.items()
+        ],
+        "Constants, with 95% intervals": [
+            join(f"{c.value:.{count}g} ± {(c.high - c.low) / 2:.2g}") for c in law.constants
+        ],
+    }
+    for name, parts in facts.items():
+        if parts:
+            yield tag("p", f"{name}: ", *(tag("span", part) for part in parts), class_="facts")
     sources = (tag("pre", source) for source in (text(rounded(law)), as_latex(law)))
     yield tag("details", tag("summary", "As text and LaTeX"), *sources)
     caption = "The rows less the law. A trend, or cases that lie apart, is what the law misses."
@@ -141,7 +159,10 @@ def evidence(found: Discovery) -> Section:
     yield table(["Model", "Relative", "Absolute" if unit == "1" else f"In {unit}"], rows, 0)
     if shown := telling(found.raw):
         yield tag("h3", "Exponents")
-        yield picture(plots.exponents(found), "The exponents before and after rounding.")
+        if any(e.status in FREE for e in shown):
+            yield picture(plots.exponents(found), "The exponents before and after rounding.")
+        else:
+            yield tag("p", "No exponent was left to fit: the units, and any pins, set them all.")
         numbers = table(["In", "Input", "Rounded", "Before rounding"], map(_exponent, shown))
         yield tag("details", tag("summary", "As a table"), numbers)
     used = {name for part in (found.scale, *found.groups) for name in part.columns}

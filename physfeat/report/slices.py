@@ -45,7 +45,7 @@ class Slice:
         def follow(recipe: Recipe) -> Array:
             factors = zip(basis, *recipe, strict=False)
             sizes = (np.abs(b) ** power * np.sign(b) ** odd for b, power, odd in factors)
-            return np.prod([np.ones_like(basis[0]), *sizes], axis=0)
+            return np.asarray(np.prod([np.ones_like(basis[0]), *sizes], axis=0))
 
         with np.errstate(all="ignore"):
             *values, ratio = map(follow, self.recipes)
