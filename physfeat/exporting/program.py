@@ -12,7 +12,7 @@ from physfeat.exporting.steps import Step, Steps
 from physfeat.exporting.vectors import vectors
 from physfeat.groups.labels import text
 from physfeat.laws.evaluate import NEAR_ZERO
-from physfeat.laws.law import Law
+from physfeat.laws.law import Constant, Law
 from physfeat.quantities.units import unit_text
 
 
@@ -31,7 +31,7 @@ class Program:
     law: Law
     name: str  # for the function and the files; `name_mod` and `name_test` are free too
     inputs: dict[str, str]  # identifier -> column, in the order of the arguments
-    constants: dict[str, float]  # identifier -> fitted value
+    fitted: dict[str, Constant]  # identifier -> constant, with its name and interval
     groups: dict[str, str]  # identifier -> the name of a group, as in `Law.ranges`
     steps: tuple[Step, ...]  # sums, groups, target/scale, then the target
 
@@ -50,19 +50,24 @@ class Program:
             name = names.identifier(f"{names.identifier(law.target)} law", taken)
         elif name != (safe := names.identifier(str(name))):
             raise PhysfeatError(f"{name!r} cannot name a function in every language. Try {safe!r}.")
-        values = {constant.name: float(constant.value) for constant in law.constants}
-        for constant, value in values.items():
-            if not isfinite(value):
-                raise PhysfeatError(f"The constant {constant!r} is {value}. Fit the law again.")
+        fitted = {constant.name: constant for constant in law.constants}
+        for label, constant in fitted.items():
+            if not isfinite(constant.value):
+                raise PhysfeatError(f"The constant {label!r} is not finite. Fit the law again.")
         built = Steps(law, {*taken, name, f"{name}_mod", f"{name}_test"})
         return cls(
             law,
             name,
             {safe: column for column, safe in built.inputs.items()},
-            {safe: values[constant] for constant, safe in built.constants.items()},
+            {safe: fitted[label] for label, safe in built.constants.items()},
             {safe: group for group, safe in built.groups.items()},
             tuple(built.steps),
         )
+
+    @property
+    def constants(self) -> dict[str, float]:
+        """The fitted value of each constant, by its identifier."""
+        return {safe: float(constant.value) for safe, constant in self.fitted.items()}
 
     @property
     def result(self) -> str:
@@ -98,4 +103,6 @@ class Program:
     def _described(self, safe: str, name: str) -> str:
         column = self.law.columns[name]
         unit = "dimensionless" if column.si.dimensionless else unit_text(column.si)
-        return f"  {safe} [{unit}]" + (f': "{name}"' if name != safe else "")
+        typed = f': "{name}"' if name != safe else ""
+        declared = "" if column.constant is None else f", declared as {column.constant!r}"
+        return f"  {safe} [{unit}]{typed}{declared}"

@@ -100,13 +100,13 @@ class Printer:
         return self.power(base, exponent)
 
 
-def wrapped(statement: str, indent: int = 0, continued: str = "") -> str:
+def wrapped(statement: str, indent: int = 0, continued: str = "", hanging: int = 4) -> str:
     """A statement broken at its spaces, with `continued` ending each line but the last."""
     lines = textwrap.wrap(
         statement,
         WIDTH,
         initial_indent=" " * indent,
-        subsequent_indent=" " * (indent + 4),
+        subsequent_indent=" " * (indent + hanging),
         break_long_words=False,
         break_on_hyphens=False,
     )
