@@ -1,6 +1,6 @@
 """`python -m physfeat`."""
 
-from physfeat.cli.app import main
+from physfeat.cli.process import start
 
 if __name__ == "__main__":
-    main()
+    start()

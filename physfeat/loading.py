@@ -58,7 +58,10 @@ def _check_scaling(scaling: Scaling, columns: Mapping[str, Column]) -> None:
 
 def _check_discovery(found: Discovery) -> None:
     for answer in (found, *found.alternatives, *found.compared):
-        _check_scaling(answer, found.columns)
+        # A sum that was searched as one input lends its unit to its terms.
+        sums = (pair for part in (answer.scale, *answer.groups) for pair in part.sums.items())
+        lent = {t: found.columns[n] for n, terms in sums if n in found.columns for t in terms}
+        _check_scaling(answer, {**lent, **found.columns})
     for exponent in found.raw:
         _require(math.isfinite(exponent.rounded), "a rounded exponent is not finite")
 

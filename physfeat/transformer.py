@@ -97,7 +97,7 @@ class GroupTransformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
                 "to give. Set with_scale=True to get that scale as the feature."
             )
         validate_data(self, X, y, skip_check_array=True)
-        self._headers = list(frame.columns)
+        self._headers, self._columns = list(frame.columns), data.columns
         self.discovery_ = found
         self.features_: tuple[Group, ...] = found.groups
         if self.with_scale:
@@ -108,7 +108,7 @@ class GroupTransformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         """A column for each feature. A dataframe's columns go by name, in any order and unit."""
         check_is_fitted(self)
         frame = _as_frame(X, self._headers)
-        needed = {n: self.discovery_.columns[n] for part in self.features_ for n in part.columns}
+        needed = {n: self._columns[n] for part in self.features_ for n in part.columns}
         table = si_values(self._declared(frame), needed) or {"": np.ones(len(frame))}
         values = np.column_stack([part.values(table) for part in self.features_])
         if not self.log:

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from physfeat.quantities.table import Quantities
 
 Files = Annotated[
-    list[Path], Argument(metavar="FILE...", help="A table. Several become the cases of one.")
+    list[Path], Argument(metavar="FILE", help="A table. Several become the cases of one.")
 ]
 LawFile = Annotated[Path, Argument(metavar="LAW", help="A law written by --save.")]
 Units = Annotated[

@@ -22,7 +22,7 @@ DIGITS, OFFSET_DECIMALS = 15, 11
 
 def with_predictions(data: Quantities, law: Law) -> tuple[str, int]:
     """The rows with the law's value for each, and the number outside its fitted range."""
-    predicted = law.predict(data).array.quantity.magnitude  # type: ignore[attr-defined]
+    predicted = law.predict(data).array.quantity.magnitude
     table = si_values(data, {name: law.columns[name] for name in law.inputs})
     beyond = outside(law, table) if table else np.zeros(len(predicted), dtype=bool)
     header = _header(_unused(f"{law.target} predicted", data), law.columns[law.target])
@@ -45,7 +45,7 @@ def _as_csv(data: Quantities, added: dict[str, Any]) -> str:
     for name, cells in frame.items():
         if cells.dtype.kind not in "biuf" or (cells == -np.inf).any():
             frame[name] = cells.astype(object).map(_inert, na_action="ignore")
-    headers = [_inert(name) for name in frame.columns]
+    headers = [str(_inert(name)) for name in frame.columns]
     return frame.to_csv(
         index=False, header=headers, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n"
     )

@@ -31,7 +31,7 @@ def encode(value: Any, kind: Any) -> Any:
     if kind in _LEAVES:
         return _LEAVES[kind].write(value)
     origin, inner = get_origin(kind), get_args(kind)
-    if is_dataclass(kind):
+    if isinstance(kind, type) and is_dataclass(kind):
         return {name: encode(getattr(value, name), each) for name, each in _fields(kind).items()}
     if origin in (Union, UnionType):
         return None if value is None else encode(value, _present(kind))
@@ -100,9 +100,9 @@ def _brief(record: Any) -> str:
     return text if len(text) <= 40 else f"{text[:40]}..."
 
 
-def _exactly(kind: type, description: str) -> Callable[[Any], Any]:
+def _exactly(kind: Any, description: str) -> Callable[[Any], Any]:
     def read(record: Any) -> Any:
-        if type(record) is not kind or (kind is int and abs(record) > LARGEST_COUNT):
+        if (type(record) is int and abs(record) > LARGEST_COUNT) or type(record) is not kind:
             raise PhysfeatError(f"It must be {description}, not {_brief(record)}.")
         return record
 
