@@ -49,7 +49,10 @@ class Noise(Batch):
         blocks = len(terms(network.groups, detail, sample.logs.device).block)
         ones = sample.weight.new_ones(len(network), 1)
         return cls(
-            0.1 * ones[:, 0], ones * sample.weight, ones[:, 0], FIRST_PENALTY * ones.repeat(1, blocks)
+            0.1 * ones[:, 0],
+            ones * sample.weight,
+            ones[:, 0],
+            FIRST_PENALTY * ones.repeat(1, blocks),
         )
 
     def carried(self, sample: Sample, count: int = 1) -> "Noise":

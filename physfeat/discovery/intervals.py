@@ -36,7 +36,10 @@ def raw_exponents(search: Search, shown: Candidate, parts: Sequence[str]) -> tup
     changes = uncertainty(search.ranking.believed(sample, fit), FAINT)
     choices = pivot_choices(exact[1:], changes[:, 1:], echelon(space.kept)[1])[:PIVOT_CHOICES]
     forms = [normalise(raw, changes, pivots, exact[:, pivots]) for pivots in choices]
-    doubts = [round(np.log1p(np.square(spread[:, 1:]).sum(0) / IDENTIFIABLE**2).sum(), 6) for _, spread in forms]
+    doubts = [
+        round(np.log1p(np.square(spread[:, 1:]).sum(0) / IDENTIFIABLE**2).sum(), 6)
+        for _, spread in forms
+    ]
     pivots, (raw, changes) = choices[np.argmin(doubts)], forms[np.argmin(doubts)]
     if space.pinned_scale is not None:
         changes[:, 0] = 0

@@ -9,7 +9,9 @@ import numpy as np
 from physfeat.discovery.space import Candidate, Space, integers
 
 # Of having a group, of each factor in a scale or group, and of forming a sum of two inputs.
-GROUP_COST, FACTOR_COST, SUM_COST = 6.0, 0.5, 10.0
+GROUP_COST, FACTOR_COST, SUM_COST = 4.0, 0.5, 10.0
+# Physics favours small exponents more than counting alone does, so their length is stretched.
+HEIGHT_COST = 1.75
 # Other forms are tried only for candidates with so few, and with exponents this small.
 MOST_FORMS, LARGEST_EXPONENT = 400, 60
 
@@ -55,7 +57,9 @@ class Lengths:
                 np.linalg.matrix_rank(block) if block.size else 0
             )
         free = self._nullities[support] - (len(row) == matrix.shape[1])
-        return FACTOR_COST * len(support) + (free > 0) * (free + 1) * log(max(map(abs, row)))
+        return FACTOR_COST * len(support) + (free > 0) * HEIGHT_COST * (free + 1) * log(
+            max(map(abs, row))
+        )
 
 
 def _forms(groups: list[Whole], scale: Whole) -> tuple[list[Whole], list[Whole]]:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.spatial import KDTree
+from torch import Tensor
 
 from physfeat.discovery.critic import Fit, assess
 from physfeat.discovery.sample import Sample
@@ -16,7 +17,7 @@ NEAR_EXACT = 0.02
 # However smooth its errors, a table counts as this many independent rows.
 FEWEST_INDEPENDENT = 12
 # The nats that a group's curve costs when rows count for little, and its evidence with them.
-CURVE_COST = 6.0
+CURVE_COST = 8.0
 # Offsets between cases are expected to be near this, with the weight of this many more cases.
 USUAL_OFFSET, OFFSET_PRIOR = 0.03, 10
 # Rows whose neighbours are looked up.
@@ -67,10 +68,14 @@ class Ranking:
         of_case = variance * (fit.noise.case_variance + max(self.cases, 1) / self.rows)
         between = fit.case_cost + self.cases / 2 * (self.tolerance**2 / of_case).log1p()
         if self.cases:
-            excess = variance * fit.noise.case_variance / (variance + USUAL_OFFSET**2)
-            between += OFFSET_PRIOR / 2 * excess.log1p()
+            between += OFFSET_PRIOR / 2 * self.excess_offset(fit).log1p()
         curves = (1 - self.share) * CURVE_COST * groups
         return (self.share * within + between + curves).nan_to_num(np.inf).tolist()
+
+    def excess_offset(self, fit: Fit) -> Tensor:
+        """The variance of the cases' offsets, over what rows' errors and usual biases explain."""
+        variance = fit.noise.error.square()
+        return variance * fit.noise.case_variance / (variance + USUAL_OFFSET**2)
 
     def believed(self, sample: Sample, fit: Fit) -> Fit:
         """One fit, with only as much information on its exponents as this ranking grants."""

@@ -10,7 +10,7 @@ from physfeat.discovery.evidence import evidence, misfit
 from physfeat.discovery.findings import Evidence, History
 from physfeat.discovery.information import regimes, shares
 from physfeat.discovery.intervals import raw_exponents
-from physfeat.discovery.result import Answer, Discovery
+from physfeat.discovery.result import TIE, Answer, Discovery
 from physfeat.discovery.rows import is_zero
 from physfeat.discovery.scoring import Form, Scored, distinct
 from physfeat.discovery.search import PLAIN_SCALES
@@ -89,7 +89,7 @@ def _score_rival(study: Study, scale: Group | None, groups: tuple[Group, ...]) -
 
 
 def _front(winner: Scored, others: list[Scored]) -> list[Scored]:
-    """The runners-up, less each that a better and shorter answer in the same inputs outdoes."""
+    """The runners-up. Unless tied, one is left out if a shorter one in its inputs is better."""
     listed = [winner]
     for each in others:
         shape = (len(each.candidate.groups), each.candidate.array.any(0).tolist())
@@ -98,7 +98,7 @@ def _front(winner: Scored, others: list[Scored]) -> list[Scored]:
             and better.length <= each.length
             for better in listed
         )
-        if not outdone:
+        if not outdone or (each.score < winner.score + TIE and outdone < 3):
             listed.append(each)
     return listed[1 : 1 + MOST_ALTERNATIVES]
 

@@ -9,12 +9,15 @@ import numpy as np
 
 from physfeat.discovery.critic import Fit
 from physfeat.discovery.rows import Array
-from physfeat.discovery.length import FACTOR_COST
+from physfeat.discovery.length import FACTOR_COST, HEIGHT_COST
 from physfeat.discovery.space import Candidate, Space
 from physfeat.groups.exact import Vector, echelon
 
 # The denominators on offer: those of theory, then the decimals of fitted correlations.
 DENOMINATORS = np.array([1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 12, 20, 50, 100])
+# The denominators that a whole row can then have, when units have mixed those on offer.
+DIVISORS = np.array([*range(1, 25), 28, 30, 36, 40, 50, 60, 100, 200, 300])
+LARGEST_DENOMINATOR = 3600
 # Always on offer, for the exponents that the data leave open.
 PLAIN = np.array([0.0, 1.0, -1.0, 2.0, -2.0])
 # Partial roundings carried along, and the nats by which one may trail the best.
@@ -67,10 +70,9 @@ def roundings(fit: Fit, space: Space, count: int) -> Iterator[Candidate]:
     moving = [0] * (space.pinned_scale is None) + [*range(pinned, 1 + groups)]
     for pivots in pivot_choices(exponents[1:], changes[:, 1:], echelon(space.kept)[1])[:FORMS]:
         mean, spread = normalise(exponents, changes, pivots, np.eye(1 + groups, groups, -1))
-        shape = mean[moving].shape
         spread = spread[:, moving].reshape(len(spread), mean[moving].size)
-        for rounded in _beam(mean[moving].ravel(), spread, FACTOR_COST + log(shape[1]))[:count]:
-            rows = [_exact(row) for row in rounded.reshape(shape)]
+        for rounded in _beam(mean[moving], spread)[:count]:
+            rows = [_exact(row) for row in rounded]
             scale = rows.pop(0) if space.pinned_scale is None else space.pinned_scale
             candidate = Candidate(scale, (*space.kept, *rows))
             if space.allows(candidate):
@@ -80,25 +82,26 @@ def roundings(fit: Fit, space: Space, count: int) -> Iterator[Candidate]:
 def _exact(row: Array) -> Vector:
     zero = Fraction(0)
     return tuple(
-        Fraction(e).limit_denominator(3600) if abs(e) > 1e-6 else zero for e in row.tolist()
+        Fraction(e).limit_denominator(LARGEST_DENOMINATOR) if abs(e) > 1e-6 else zero
+        for e in row.tolist()
     )
 
 
-def _beam(mean: Array, spread: Array, factor_cost: float) -> Array:
-    """Snap the most certain exponent first, and condition the others on it."""
-    beam, cost = mean[None], np.zeros(1)
-    unset = np.ones(len(mean), dtype=bool)
+def _beam(rows: Array, spread: Array) -> Array:
+    """Snap the most certain exponent first, and condition the others on it. The best come first."""
+    factor_cost = FACTOR_COST + log(rows.shape[1])
+    beam, cost, prices = rows.reshape(1, -1), np.zeros(1), np.zeros(1)
+    unset, chosen = np.ones(rows.size, dtype=bool), np.zeros(rows.size, dtype=bool)
     while True:
         deviation = np.sqrt(np.square(spread).sum(0))
         settled = unset & (deviation < FIXED)
-        size = np.abs(beam[:, settled])
-        cost = cost + ((size > 1e-6) * (factor_cost + np.log(size.clip(1)))).sum(1)
+        cost = cost + factor_cost * (np.abs(beam[:, settled]) > 1e-6).sum(1)
         unset &= ~settled
         if not unset.any():
-            return beam[cost.argsort(kind="stable")]
+            break
         # Rounded, so that round-off does not choose among exponents that units tie together.
         at = np.where(unset, deviation.astype(np.float32), np.inf).argmin()
-        unset[at] = False
+        unset[at], chosen[at] = False, True
         values, price = _offers(beam[:, at])
         shift = (values - beam[:, at, None]) / deviation[at]
         total = cost[:, None] + price + factor_cost * (values != 0)
@@ -109,7 +112,23 @@ def _beam(mean: Array, spread: Array, factor_cost: float) -> Array:
         axis = spread[:, at] / deviation[at]
         response = axis @ spread
         beam, cost = beam[member] + shift[member, offer, None] * response, total[member, offer]
+        prices = prices[member] + price[member, offer]
         spread = spread - np.outer(axis, response)
+    # Prices were guesses, one exponent at a time. Whole rows can now be measured as the ranking will.
+    found = beam.reshape(len(beam), *rows.shape)
+    free = ((np.abs(found) > 1e-6) & chosen.reshape(rows.shape)).sum(2)
+    cost = cost - prices + HEIGHT_COST * ((free + 1) * np.log(_heights(found))).sum(1)
+    best_first: Array = found[cost.round(6).argsort(kind="stable")]
+    return best_first
+
+
+def _heights(rows: Array) -> Array:
+    """The largest whole number in each row, once it is multiplied out by its denominator."""
+    multiples = rows[..., rows.any((0, 1))] * DIVISORS[:, None, None, None]
+    whole = (np.abs(multiples - np.rint(multiples)) < 1e-5).all(-1)
+    denominator = np.where(whole.any(0), DIVISORS[whole.argmax(0)], LARGEST_DENOMINATOR)
+    heights: Array = denominator * np.abs(rows).max(-1).clip(1)
+    return heights
 
 
 def _offers(means: Array) -> tuple[Array, Array]:

@@ -1,5 +1,6 @@
 """The search: both routes propose, with one more group at a time, and one ranking decides."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -29,8 +30,8 @@ FIRST_STEPS = 2
 PLAIN_SCALES = 6
 # The noise's shape is read only from residuals that are at least this white.
 WHITE = 0.5
-# Roundings taken from each form of a fit; a sample with few rows can afford more.
-ROUNDINGS, MORE_ROUNDINGS = 3, 8
+# Candidates taken from each list of proposals. A sample with few rows affords twice as many.
+BREADTH = 4
 
 
 @dataclass
@@ -60,7 +61,8 @@ class Search:
         self.levels: list[Level] = []
         self._rng = np.random.default_rng(seed)
         self._most_groups = min(most_groups, len(space.directions))
-        self._sparse = SparseRoute(sample, space)
+        self._breadth = BREADTH if len(sample) > EXPLORED_ROWS // 2 else 2 * BREADTH
+        self._sparse = SparseRoute(sample, space, self._breadth)
 
         self._explore()
         while self._can_grow() and self._last_level_pays():
@@ -148,7 +150,9 @@ class Search:
     def _refit(self, start: Fit, closest: Fit) -> Fit:
         """A start that has one group too many creeps on for long, fitting noise, so it is cut short."""
         behind = start.total > min(level.start.total for level in self.levels)
-        fit = train(self.sample, start.network, FINE, FIRST_STEPS if behind else REFIT_STEPS, start.noise)
+        fit = train(
+            self.sample, start.network, FINE, FIRST_STEPS if behind else REFIT_STEPS, start.noise
+        )
         if behind and fit.total < closest.total + fit.gain * REFIT_STEPS:
             return descend(self.sample, fit, FINE, REFIT_STEPS)
         return fit
@@ -162,15 +166,22 @@ class Search:
                 if sparse:
                     self.scores.add([Form.plain(sparse[0], space)], refit.noise)
                 return
-        count = ROUNDINGS if len(self.sample) > EXPLORED_ROWS // 2 else MORE_ROUNDINGS
-        # Where rows count for little, their face value still suggests the finer fractions.
-        views = [self.ranking.believed(self.sample, refit)] + [refit] * (self.ranking.share < WHITE)
-        rounded = distinct(c for view in views for c in roundings(view, space, count))
+        rounded = distinct(c for fit in self._views(refit) for c in roundings(fit, space, self._breadth))
         forms = [
             Form.plain(c, space) for c in distinct([*sparse, *(rounded if space.signed else [])])
         ]
         if forms := forms + [Form.like(c, refit) for c in rounded]:
             self.scores.add(forms, refit.noise)
+
+    def _views(self, refit: Fit) -> Iterator[Fit]:
+        """The refit under each reading of its errors that may suggest other fractions."""
+        yield self.ranking.believed(self.sample, refit)
+        if self.ranking.share < WHITE:
+            yield refit
+        # Large offsets let a few cases float apart; without them, the cases have to collapse.
+        if self.sample.cases and refit.network.groups and self.ranking.excess_offset(refit) > 1:
+            pooled = replace(self.sample, case=None)
+            yield train(pooled, refit.network, MEDIUM, REFIT_STEPS)
 
     def _challenge(self) -> None:
         """Give the best shorter answer the winner's axes, in case a group only lent the spline one."""

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from itertools import combinations
 from math import log
 
 import numpy as np
@@ -13,23 +12,25 @@ from torch import Tensor
 from physfeat.discovery.critic import Fit
 from physfeat.discovery.rows import Array
 from physfeat.discovery.sample import Sample
-from physfeat.discovery.length import FACTOR_COST
+from physfeat.discovery.length import FACTOR_COST, HEIGHT_COST
 from physfeat.discovery.space import Candidate, Space
 from physfeat.discovery.spline import COARSE, Spline
 from physfeat.groups.exact import Vector
 
 # Rows for a first look at each of hundreds of candidates.
 SCREENED_ROWS = 192
-# Limits on what is screened: scales, minimal groups, and those that are multiplied in pairs.
-MOST_SCALES, MOST_CIRCUITS, MOST_PAIRED = 100, 1500, 14
+# Limits on the scales and the minimal groups that are screened.
+MOST_SCALES, MOST_CIRCUITS = 100, 1500
+# Each of the most telling minimal groups is multiplied by each of many others.
+TELLING, FACTORS = 4, 30
 # The powers to which two minimal groups are raised in a product.
 PRODUCTS = ((1, 1), (1, -1), (2, 1), (2, -1), (1, 2), (1, -2))
 # The best sets of groups are each extended by the best single groups.
 PARENTS, PARTNERS = 6, 36
 # Simple candidates are also ranked as if there were this few rows, as on smooth real data.
 FEW_ROWS = 15
-# How many distinct answers go on from each ranking.
-SHORTLIST = 4
+# How many of the best sets are starts for the continuous route.
+STARTS = 4
 # Sets screened at once: enough to batch well, and few enough to stay in cache.
 CHUNK = 96
 
@@ -45,7 +46,8 @@ class Shortlist:
 class SparseRoute:
     """Grows sets of groups one at a time, from minimal groups and products of two of them."""
 
-    def __init__(self, sample: Sample, space: Space) -> None:
+    def __init__(self, sample: Sample, space: Space, breadth: int) -> None:
+        self.breadth = breadth
         self.sample, self.space = sample.head(SCREENED_ROWS), space
         self.scales = space.scales[:MOST_SCALES]
         self.scale_array = np.array(self.scales, dtype=float)
@@ -70,10 +72,10 @@ class SparseRoute:
         self.parents = [chosen for chosen, _ in leaders[:PARENTS]]
         exact = [pair for cost in costs for pair in self._distinct(sets, cost[:, :-1], spans=False)]
         scales, scale_odd = self._with_pilot(pilot)
-        exponents = [np.vstack([scales[s], self._groups([c])[0]]) for c, s in leaders[:SHORTLIST]]
+        exponents = [np.vstack([scales[s], self._groups([c])[0]]) for c, s in leaders[:STARTS]]
         odd = [
             np.vstack([scale_odd[s], self._odd(self._groups([c]))[0]])
-            for c, s in leaders[:SHORTLIST]
+            for c, s in leaders[:STARTS]
         ]
         shape = (-1, pilot.network.groups + 2, scales.shape[1])
         candidates = [self._candidate(*pair) for pair in dict.fromkeys(exact)]
@@ -87,7 +89,8 @@ class SparseRoute:
         telling = [sets[i][0] for i in order]
         products = [
             a * self.pool[i] + b * self.pool[j]
-            for i, j in combinations(sorted(telling[:MOST_PAIRED]), 2)
+            for place, i in enumerate(telling[:TELLING])
+            for j in telling[place + 1 : FACTORS]
             for a, b in PRODUCTS
         ]
         if products:
@@ -96,7 +99,9 @@ class SparseRoute:
             _, first = np.unique(np.vstack([self.pool, whole]), axis=0, return_index=True)
             whole = whole[np.sort(first[first >= circuits]) - circuits]
             self.pool = np.vstack([self.pool, whole])
-            self.height = np.concatenate([self.height, 1 + 2 * np.log(np.abs(whole).max(1))])
+            self.height = np.concatenate(
+                [self.height, 2 * HEIGHT_COST * np.log(np.abs(whole).max(1))]
+            )
             more = self._screen([(i,) for i in range(circuits, len(self.pool))], pilot)
             sets += more[0]
             misfit, length = np.vstack([misfit, more[1]]), np.vstack([length, more[2]])
@@ -174,7 +179,7 @@ class SparseRoute:
             across = np.eye(len(basis)) - basis @ basis.T
             key = across if spans else np.vstack([across, across @ self.scale_array[column]])
             found.setdefault(np.rint(key * 1e5).astype(int).tobytes(), (sets[row], int(column)))
-            if len(found) == (PARENTS if spans else SHORTLIST):
+            if len(found) == (PARENTS if spans else self.breadth):
                 break
         return list(found.values())
 

@@ -1,6 +1,7 @@
 """Writing a candidate as a scaling in textbook form."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -20,16 +21,16 @@ class Writer:
         self.study, self.request = study, study.request
         names = study.search.space.dimensions.names
         self.signed = [names[i] for i in study.search.space.signed]
+        # A scale should neither vanish, nor vary within a case.
+        self.vanishing = [name for name in names if is_zero(study.rows.inputs[name]).any()]
         self.swept = [name for name in names if self._is_swept(name)]
 
     def _is_swept(self, name: str) -> bool:
-        """A scale should not vary within a case, nor vanish."""
         values, case = self.study.rows.inputs[name], self.study.rows.case
-        if self.request.cases is not None and case is not None:
-            first = values[np.unique(case, return_index=True)[1]]
-            if not np.allclose(values, first[case], rtol=1e-6, atol=0):
-                return True
-        return bool(is_zero(values).any())
+        if self.request.cases is None or case is None:
+            return False
+        first = values[np.unique(case, return_index=True)[1]]
+        return not np.allclose(values, first[case], rtol=1e-6, atol=0)
 
     def best(self, candidate: Candidate) -> Scaling:
         """The form to report. Groups that have no name are mixed if the law separates then."""
@@ -62,16 +63,20 @@ class Writer:
     ) -> Scaling:
         """A scale and groups in textbook form, of which the first `kept` stay as they are."""
         request, columns = self.request, self.study.columns
-        return textbook(
+        rewrite = partial(
+            textbook,
             Scaling(request.target, scale, groups, inputs=request.inputs, cases=request.cases),
             {name: column.si for name, column in columns.items()},
             given={name: column.given for name, column in columns.items()},
             pinned_scale=pinned_scale,
             kept=kept,
             fixed_basis=fixed_basis,
-            swept=self.swept,
             signed=self.signed,
         )
+        scaling = rewrite(swept={*self.vanishing, *self.swept})
+        if scaling.scale.exponents.keys().isdisjoint(self.swept):
+            return scaling
+        return rewrite(swept=self.vanishing)  # no scale is steady within a case: keep it familiar
 
     def candidate(self, scaling: Scaling) -> Candidate:
         """A scaling's exponents."""
