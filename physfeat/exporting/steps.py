@@ -36,7 +36,8 @@ class Steps:
         scaling = law.scaling
         groups = [group for group in scaling.groups if law.form.has(group.symbol)]
         used = {column for group in (scaling.scale, *groups) for column in group.columns}
-        self.inputs = self._claim_all([column for column in law.inputs if column in used])
+        # In order of name, so that a refit never swaps the arguments under a solver's call.
+        self.inputs = self._claim_all(sorted(used, key=lambda name: (name.lower(), name)))
         target = self._claim(law.target)
         self.constants = self._claim_all([c.name for c in law.constants if law.form.has(c.symbol)])
         products = [self._factors(group) for group in groups]

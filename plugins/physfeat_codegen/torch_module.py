@@ -8,12 +8,18 @@ from physfeat_codegen.python import assignments, checker
 
 
 class TorchPrinter(Printer):
-    """Python, in a method of a module that has the parameter `constants`."""
+    """Python, in a method of a module that has `pf_tensor`."""
 
     prefix = "torch."
 
     def bound(self, expr: sp.Expr) -> str:
-        return f"self.constants.new_tensor({self(expr)})" if expr.is_Number else self(expr)
+        return f"self.pf_tensor({self(expr)})" if expr.is_Number else self(expr)
+
+    def power(self, base: sp.Expr, exponent: sp.Expr) -> str:
+        if exponent == 2:
+            return super().power(base, exponent)
+        # A plain number would select shortcuts, such as rsqrt, that differ from pow at the edges.
+        return self.call("pow", self(base), self.bound(exponent))
 
 
 def export(law: Law, *, name: str | None = None, tests: bool = False) -> dict[str, str]:
@@ -64,7 +70,8 @@ class {program.name}(torch.nn.Module):
         # apart, so that their NaN never enters the gradient.
         with torch.no_grad():
             pf_undefined = self.pf_formula(*pf_given).isnan()
-        pf_near = [torch.where(pf_undefined & (x == 0), x + {program.NEAR_ZERO!r}, x) for x in pf_given]
+        pf_zero = {program.NEAR_ZERO!r}
+        pf_near = [torch.where(pf_undefined & (x == 0), x + pf_zero, x) for x in pf_given]
         pf_value = self.pf_formula(*pf_near)
         return torch.where(pf_undefined & pf_value.isinf(), torch.nan, pf_value)
 '''

@@ -137,7 +137,7 @@ def rows_for(law, count=120):
     mixed = np.where(rng.random(shape) < 0.3, 0.0, ordinary[0])
     rows = np.vstack([*ordinary, mixed, rng.choice(edges, shape)])
     same = np.outer(edges, np.ones(shape[1]))
-    return pd.DataFrame(np.vstack([rows, same]), columns=list(law.inputs))
+    return pd.DataFrame(np.vstack([rows, same]), columns=sorted(sorted(law.inputs), key=str.lower))
 
 
 def predicted(law, rows):

@@ -87,7 +87,7 @@ def test_fortran_matches_predict(run, tmp_path):
 def test_numpy_matches_predict(tmp_path):
     export_all("python", tmp_path)
     assert_all_match(
-        runpy.run_path(tmp_path / f"{name}.py")[name](*rows.to_numpy().T)
+        runpy.run_path(str(tmp_path / f"{name}.py"))[name](*rows.to_numpy().T)
         for name, (_, rows) in cases().items()
     )
 
@@ -95,7 +95,9 @@ def test_numpy_matches_predict(tmp_path):
 def test_torch_matches_predict(tmp_path):
     export_all("torch", tmp_path)
     assert_all_match(
-        runpy.run_path(tmp_path / f"{name}_torch.py")[name]()(*rows.to_numpy(copy=True).T).tolist()
+        runpy.run_path(str(tmp_path / f"{name}_torch.py"))[name]()(
+            *rows.to_numpy(copy=True).T
+        ).tolist()
         for name, (_, rows) in cases().items()
     )
 
@@ -103,8 +105,8 @@ def test_torch_matches_predict(tmp_path):
 def test_sympy_module_builds_the_same_expression(tmp_path):
     export_all("sympy", tmp_path)
     for name, (law, _) in cases().items():
-        module = runpy.run_path(tmp_path / f"{name}_sympy.py")
-        assert list(module["symbols"]) == list(law.inputs)
+        module = runpy.run_path(str(tmp_path / f"{name}_sympy.py"))
+        assert set(module["symbols"]) == set(law.inputs)
         assert module["reduced"].lhs == law.reduced.lhs
         assert [float(v) for v in module["constants"].values()] == [c.value for c in law.constants]
         if module["expr"] != law.expr:  # sympy may spread a number over a bracket, or sort a Max
@@ -115,7 +117,7 @@ def test_sympy_module_builds_the_same_expression(tmp_path):
 
 def loaded(law, format, folder):
     (file,) = pf.export(law, format, name="f", to=folder)
-    return runpy.run_path(folder / file)["f"]
+    return runpy.run_path(str(folder / file))["f"]
 
 
 def test_numpy_takes_numbers_integers_and_broadcasts(tmp_path):
