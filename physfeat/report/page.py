@@ -55,7 +55,7 @@ def render(data: Quantities, found: Discovery, law: Law | None = None) -> str:
     body = [
         tag("h1", title),
         *sections.answer(data, found, law),
-        *(() if law is None else sections.closure(data, law)),
+        *(() if law is None else sections.closure(data, found, law)),
         *sections.evidence(found),
         *sections.alternatives(found),
         *sections.inputs(data, found, law),

@@ -90,11 +90,16 @@ def _cautions(data: Quantities, found: Discovery) -> Iterator[str]:
     yield from found.notes
 
 
-def closure(data: Quantities, law: Law) -> Section:
+def closure(data: Quantities, found: Scaling, law: Law) -> Section:
     """The law, its constants, range and errors, and the competing fits."""
     error, count = law.error, digits(law)
     yield tag("h2", "The law")
     yield _claim(_math(rounded(law)), law.scaling)
+    before = {group.name: group for group in _defined(found)}
+    if reused := [g for g in _defined(law.scaling) if before.get(g.name, g) != g]:
+        names = listed((_name(str(group.name)) for group in reused), " and ")
+        note = join("The law defines ", names, " differently from the rest of this report.")
+        yield tag("ul", tag("li", note), class_="caution")
     held_out = error.held_out is not None and error_text(law, error.held_out)
     yield tag(
         "p",

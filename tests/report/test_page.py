@@ -98,6 +98,13 @@ def test_another_table_and_ties_are_pointed_out(drag, make_drag):
     assert "do not choose between this answer and 1 of" in page.text
 
 
+def test_name_with_two_meanings_is_pointed_out(drag):
+    data, found, law = drag
+    (group,) = law.scaling.groups
+    other = replace(found, groups=((group**2).named(group.name),))
+    assert "differently from the rest" in Page(render(data, other, law)).text
+
+
 def test_power_law_is_written_in_groups():
     rng = np.random.default_rng(0)
     rho, mu, speed, diameter = rng.lognormal(size=(4, 80))
