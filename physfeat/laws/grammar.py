@@ -1,6 +1,6 @@
 """The small grammar of closure laws, and its words evaluated on some rows."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
@@ -23,6 +23,8 @@ from physfeat.laws.model import (
     Function,
     Number,
     Term,
+    numbers,
+    shape,
     values,
 )
 from physfeat.laws.space import SIGN, UNVOUCHED, Monomial, Points, Space, rational_cost
@@ -33,6 +35,8 @@ RATIOS = 400
 ARGUMENTS = 14
 # Products that may stand in `1 + c*x`.
 BINOMIALS = 80
+# Functions of the best models that get a library of their own.
+REUSED = 5
 POWERS = tuple(map(Fraction, ("1", "2", "3", "4", "5", "1/2", "3/2", "1/3", "2/3")))
 
 
@@ -87,7 +91,7 @@ class Form:
     build: Callable[[Term, Term], Factor]  # from the terms `c*x` and `1`
     cost: float
     grid: Callable[[Array], Array] = lambda x: x[:0]
-    exact: Sequence[int] = ()
+    exact: Sequence[float] = ()
 
 
 FORMS = (
@@ -100,8 +104,10 @@ FORMS = (
         _rates,
     ),
     Form(lambda x, one: Factor(TANH, (x,)), TANH.cost, _scales),
-    Form(lambda x, one: Factor(SIN, (x,)), SIN.cost, _frequencies, (1, 2)),
-    Form(lambda x, one: Factor(COS, (x,)), COS.cost, _frequencies, (1, 2)),
+)
+WAVES = (
+    Form(lambda x, one: Factor(SIN, (x,)), SIN.cost, _frequencies, (1, 2, 0.5)),
+    Form(lambda x, one: Factor(COS, (x,)), COS.cost, _frequencies, (1, 2, 0.5)),
 )
 BINOMIAL = Form(lambda x, one: Factor(SUM, (one, x)), 1.0, _offsets, (1, -1))
 
@@ -127,6 +133,7 @@ class Vocabulary:
     def __init__(self, points: Points, given: Sequence[Function], per_number: float) -> None:
         self.points, self.space, self._per_number = points, points.space, per_number
         self.given = [Term(ONE, self.space.one, (Factor(function, ()),)) for function in given]
+        self._forms = FORMS if self.space.narrow else FORMS + WAVES
         self.exponents, self.costs = _ratios(self.space)
 
     @cached_property
@@ -142,14 +149,27 @@ class Vocabulary:
     @cached_property
     def plain(self) -> Words:
         """Functions with no fitted constant, and the user's terms."""
-        return self._exact(FORMS, ARGUMENTS, self.given)
+        return self._exact(self._forms, ARGUMENTS, self.given)
+
+    def reused(self, models: Iterable[Term]) -> Words:
+        """The first few functions that stand in some models, as they stand there."""
+        nodes = (node for model in models for _, node in numbers(model))
+        calls = (
+            n for n in nodes if isinstance(n, Factor) and n.function is not SUM and len(n.terms) < 2
+        )
+        terms = (Term(ONE, self.space.one, (call._replace(exponent=ONE),)) for call in calls)
+        distinct = list({shape(term): term for term in terms}.values())[:REUSED]
+        return self._listed(distinct, [1.0] * len(distinct))
 
     def _exact(self, forms: Sequence[Form], count: int, given: Sequence[Term] = ()) -> Words:
         terms, costs = list(given), [0.0] * len(given)
         for form, group, _, cost in self._arguments(forms, count):
-            for constant in form.exact:
-                terms.append(self._word(form, group, Fraction(constant)))
-                costs.append(cost + rational_cost(Fraction(constant)))
+            for constant in map(Fraction, form.exact):
+                terms.append(self._word(form, group, constant))
+                costs.append(cost + rational_cost(constant))
+        return self._listed(terms, costs)
+
+    def _listed(self, terms: Sequence[Term], costs: Sequence[float]) -> Words:
         table = np.reshape([values(term, self.points) for term in terms], (-1, len(self.points)))
         kept = np.flatnonzero(np.isfinite(table).all(axis=1))
         return Words(lambda i: terms[kept[i]], table[kept], np.array(costs)[kept], kept * 1.0)
@@ -157,7 +177,7 @@ class Vocabulary:
     @cached_property
     def tuned(self) -> Words:
         """Functions with a fitted constant, on a grid of its values."""
-        return self._tuned(FORMS, ARGUMENTS)
+        return self._tuned(self._forms, ARGUMENTS)
 
     @cached_property
     def logarithms(self) -> list[Words]:
@@ -192,7 +212,7 @@ class Vocabulary:
             grid = form.grid(x)
             entries += [(form, group, constant) for constant in grid.tolist()]
             tables.append(values(self._word(form, group, grid[:, None]), self.points))
-            costs += [cost + self._per_number + FREQUENCY * (form.grid is _frequencies)] * len(grid)
+            costs += [cost + self._per_number + FREQUENCY * (form in WAVES)] * len(grid)
             families += [len(tables)] * len(grid)
         return Words(
             lambda i: self._word(*entries[i]),

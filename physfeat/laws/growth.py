@@ -21,8 +21,9 @@ from physfeat.laws.model import (
 from physfeat.laws.refine import Fit, Sample
 from physfeat.laws.space import Monomial, Space
 
-# The most promising so many additions of each kind are fitted.
+# The most promising so many additions of each kind are fitted; more to a bare power law.
 ADDITIONS = 4
+FIRST_ADDITIONS = 24
 # The relative size of the term that probes how the model responds at one place.
 PROBE = 1e-7
 
@@ -40,10 +41,9 @@ def neighbours(fit: Fit, sample: Sample, words: Vocabulary) -> Iterator[Term]:
     )
     for _, put in list(places(model, space))[1:]:
         yield put()
-    for offers in (_terms(fit, sample, words), _factors(fit, sample, words)):
-        for _, build in sorted(offers, key=lambda offer: offer[0])[
-            : ADDITIONS * (1 if model.factors else 4)
-        ]:
+    count = ADDITIONS if model.factors else FIRST_ADDITIONS
+    for offers in (_terms(fit, sample, words, count // 2), _factors(fit, sample, words, count)):
+        for _, build in sorted(offers, key=lambda offer: offer[0])[:count]:
             yield from build()
 
 
@@ -105,7 +105,7 @@ def _with_inner_exponents(model: Term, space: Space) -> Term:
 
 
 def _screen(
-    words: Words, slope: Array, residual: Array, basis: Array, sample: Sample
+    words: Words, slope: Array, residual: Array, basis: Array, sample: Sample, count: int
 ) -> Iterator[tuple[float, Term, float]]:
     """The best words to add along `slope`, one of a family: their scores and their amounts."""
     products = np.vstack([residual, basis]) * slope @ words.values.T
@@ -114,9 +114,8 @@ def _screen(
     amounts = np.where(novelty > 1e-13 * lengths, products[0] / novelty, np.nan)
     left = np.maximum(residual @ residual - amounts * products[0], sample.rounding)
     scores = sample.evidence / 2 * np.log(left + sample.unexplained) + words.costs
-    order = np.argsort(scores)[:80]
-    order = order[np.isfinite(scores[order])]
-    for index in order[np.sort(np.unique(words.families[order], return_index=True)[1])[:6]]:
+    order = np.argsort(scores)[: np.isfinite(scores).sum()]
+    for index in order[np.sort(np.unique(words.families[order], return_index=True)[1])[:count]]:
         yield float(scores[index]), words.term(index), float(amounts[index])
 
 
@@ -130,7 +129,7 @@ def _unexplained(model: Term, sample: Sample) -> tuple[Array, Array, Array]:
     return value, basis, residual - basis @ residual @ basis
 
 
-def _terms(fit: Fit, sample: Sample, words: Vocabulary) -> Iterator[Offer]:
+def _terms(fit: Fit, sample: Sample, words: Vocabulary, count: int) -> Iterator[Offer]:
     """Each term times a word, to stand beside the term or in its place."""
     space = words.space
     value, basis, residual = _unexplained(fit.model, sample)
@@ -151,11 +150,11 @@ def _terms(fit: Fit, sample: Sample, words: Vocabulary) -> Iterator[Offer]:
             probe = put(term, stem._replace(coefficient=PROBE * stem.coefficient))
             slope = (values(probe, sample.points) - value) * sample.weights / PROBE
             for each in (words.ratios, words.plain, words.tuned):
-                for score, word, amount in _screen(each, slope, residual, basis, sample):
+                for score, word, amount in _screen(each, slope, residual, basis, sample, count):
                     yield score, partial(build, term, put, stem, word, amount)
 
 
-def _factors(fit: Fit, sample: Sample, words: Vocabulary) -> Iterator[Offer]:
+def _factors(fit: Fit, sample: Sample, words: Vocabulary, count: int) -> Iterator[Offer]:
     """The model times a power of a word or an exponential, with the scale's exponents refitted."""
     space = words.space
     for groups in bases(space):
@@ -168,17 +167,22 @@ def _factors(fit: Fit, sample: Sample, words: Vocabulary) -> Iterator[Offer]:
             return [_rebalanced(model, factor, sample)]
 
         for each in words.logarithms:
-            for score, word, amount in _screen(each, slope, residual, basis, sample):
+            for score, word, amount in _screen(each, slope, residual, basis, sample, count):
                 factor = word.factors[0]._replace(exponent=amount)
                 yield score, partial(build, model, factor)
-        for score, word, amount in _screen(words.ratios, slope, residual, basis, sample):
+        for score, word, amount in _screen(words.ratios, slope, residual, basis, sample, count):
             yield score, partial(build, model, Factor(EXP, (word._replace(coefficient=amount),)))
 
 
 def _rebalanced(model: Term, factor: Factor, sample: Sample) -> Term:
     """`model * factor`, with the coefficient and powers that take back most of the change."""
     points, one = sample.points, sample.points.space.one
-    if not np.isfinite(values(Term(ONE, one, (factor,)), points)).all():
+    base = values(Term(ONE, one, (factor._replace(exponent=ONE),)), points)
+    if factor.function is SUM and (base < 0).all():
+        factor = factor._replace(
+            terms=tuple(t._replace(coefficient=-t.coefficient) for t in factor.terms)
+        )
+    elif (base < 0).any():
         factor = factor._replace(exponent=ONE * (round(factor.exponent) or 1))
     change = np.log(np.abs(values(Term(ONE, one, (factor,)), points)))
     weights = np.where(np.isfinite(change), sample.weights * values(model, points), 0)

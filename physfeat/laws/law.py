@@ -160,7 +160,7 @@ class Law:
 
     def save(self, path: str | PathLike[str], *, overwrite: bool = False) -> None:
         """Write the law to a file that `physfeat.load` reads."""
-        from physfeat.laws.storage import save
+        from physfeat.storage.document import save
 
         save(self, path, overwrite=overwrite)
 

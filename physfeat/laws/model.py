@@ -166,14 +166,15 @@ def description_length(model: Term, space: Space, per_number: float) -> float:
         total = number(term.coefficient)
         total += sum(EXTENSION + group(g) + number(exponent) for g, exponent in term.powers)
         for function, terms, exponent in term.factors:
-            total += function.cost + number(exponent) + TERM * max(len(terms) - 1, 0)
+            # A wide choice of exact exponents would stand in for a fitted one, so they cost more.
+            total += function.cost + number(exponent) * (1 if is_fitted(exponent) else 1.5)
             total += EXTENSION * (
-                exponent != 1 or (function is SUM and term.factors[0].terms is not terms)
+                exponent != 1 or (function is SUM and terms is not term.factors[0].terms)
             )
-            total += sum(group(inner.monomial) + product(inner) for inner in terms)
-            total += FREQUENCY * (
-                function.periodic and any(is_fitted(t.coefficient) for t in terms)
-            )
+            total += sum(
+                TERM + group(inner.monomial) + product(inner) for inner in terms
+            ) - TERM * bool(terms)
+            total += FREQUENCY * (function.periodic and is_fitted(terms[0].coefficient))
         return total
 
     return space.scale_cost(model.monomial) + product(model) + sum(definitions.values())

@@ -23,8 +23,11 @@ MIXTURE = 5.0
 # fitted under, so it must differ grossly before an error other than the relative one is used.
 NOISE_ROWS = 300
 MISFIT_ROWS = 3
-# No row is wild for a relative error below this.
-RESOLVED = 1e-9
+# A residual below this share of the prediction is rounding, and no row is wild for so many times it.
+ROUNDING = 1e-12
+RESOLVED = 1e3
+# Relative errors mean little if many are larger than this.
+NEAR = 0.6
 # Residuals less correlated than this are noise.
 WHITE = 0.15
 # Columns of the polynomial that tells noise from misfit.
@@ -42,6 +45,12 @@ class Mix:
     def deviations(self, prediction: Array, scale: Array) -> Array:
         """Each row's standard deviation."""
         return np.hypot(np.hypot(self.additive, self.relative * prediction), self.scaled * scale)
+
+
+def rounding_of(prediction: Array) -> Array:
+    """The size of rounding error on each row, which near a zero is that of the terms that cancel."""
+    sizes = np.abs(prediction)
+    return ROUNDING * (sizes + np.quantile(sizes, 0.25)) + 1e-300
 
 
 def likeliest_mix(residual: Array, prediction: Array, scale: Array, most: int = NOISE_ROWS) -> Mix:
@@ -72,11 +81,11 @@ def likeliest_mix(residual: Array, prediction: Array, scale: Array, most: int = 
 class Noise:
     """The reading of one model's residuals."""
 
-    mix: Mix
     wild: NDArray[np.bool_]
     weights: Array  # on residuals: they even out the scatter, and are zero on wild rows
     evidence: float  # the number of independent observations
     smooth: bool  # whether residuals are misfit more than noise
+    relative: bool  # whether errors are best stated as shares of the target
 
 
 class Neighbourhood:
@@ -94,23 +103,28 @@ class Neighbourhood:
     def noise(self, prediction: Array) -> Noise:
         """What is left of the rows by these predictions."""
         rows, trust = self._rows, np.sqrt(self._rows.weights)
-        residual, scale = (
-            (rows.target - prediction) * trust,
-            rows.points.monomial(rows.points.space.scale),
-        )
-        mix = likeliest_mix(residual, prediction, scale)
+        scale, rounding = rows.points.monomial(rows.points.space.scale), rounding_of(prediction)
+        residual = (rows.target - prediction) * trust
+        exact = np.median(np.abs(residual) / rounding) < 1
+        mix = likeliest_mix(np.hypot(residual, rounding), prediction, scale)
+        shares = np.abs(residual / rows.target)
+        near = (rows.target * rows.target[0] > 0).all() and np.quantile(shares, 0.9) < NEAR
         if (
-            self.correlation(residual / mix.deviations(prediction, scale)) > WHITE
-            and (rows.target * rows.target[0] > 0).all()
+            near
+            and not exact
+            and self.correlation(residual / mix.deviations(prediction, scale)) > WHITE
         ):
             mix = likeliest_mix(residual, prediction, scale, MISFIT_ROWS)
         spread = mix.deviations(prediction, scale)
-        wild = self._outliers(
-            residual / spread, RESOLVED * float(np.median(np.abs(prediction) / spread))
+        wild = self._outliers(residual / spread, RESOLVED * float(np.median(rounding / spread)))
+        even = np.where(wild | exact, 0, residual / spread)
+        return Noise(
+            wild=wild,
+            weights=np.where(wild, 0, trust / spread),
+            evidence=self.evidence(even),
+            smooth=self.correlation(even) > WHITE,
+            relative=bool(near and (mix.relative or mix.scaled) and shares[~wild].max() < 10),
         )
-        even = np.where(wild, 0, residual / spread)
-        weights = np.where(wild, 0, trust / spread)
-        return Noise(mix, wild, weights, self.evidence(even), self.correlation(even) > WHITE)
 
     def roughness(self, residual: Array, size: Array, slopes: Array) -> tuple[Array, bool]:
         """What `slopes` and `size` times a polynomial leave of residuals, and if that is all."""

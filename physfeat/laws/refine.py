@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
 from math import inf, log
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,7 +15,6 @@ from physfeat.laws.model import (
     EXTENSION,
     ONE,
     Term,
-    count_waves,
     description_length,
     fitted,
     is_fitted,
@@ -31,6 +31,8 @@ EXACT = 1e-11
 PRECISE = 1e-4
 # A fit has converged when a step promises less than this many nats.
 CONVERGED = 0.03
+# The least damping, near the rounding error of the curvature.
+UNDAMPED = 1e-13
 # No fitted exponent is larger: such a power is an exponential in disguise.
 STEEPEST = 9.0
 # Exponents are rounded to fractions with these denominators.
@@ -38,8 +40,6 @@ DENOMINATORS = (1, 2, 3, 4, 5)
 # Coefficients are rounded only to these, and only when known to within this share.
 ROUND = tuple(map(Fraction, ("1", "2", "1/2", "3", "1/3", "4", "1/4")))
 KNOWN = 0.02
-# In a law that only approximates, a sine or cosine costs this much more.
-FAR_FETCHED = 15.0
 # Simplifying stops after this many roundings have failed.
 MOST_FAILURES = 2
 
@@ -94,42 +94,50 @@ class Fit:
     slopes: Array  # of the weighted values, a row for each fitted number
 
 
+class _Point(NamedTuple):
+    position: Array
+    model: Term
+    rss: float
+    values: Array
+    residual: Array
+    slopes: Array
+
+
 def refit(model: Term, sample: Sample, steps: int = 15) -> Fit | None:
     """Levenberg-Marquardt from the model's present numbers. None if it is not finite there."""
-
-    def measure(trial: Term) -> tuple[float, Array, Array, Array]:
-        value, derivatives = slopes(trial, sample.points)
-        residual, derivatives = (
-            (sample.target - value) * sample.weights,
-            derivatives * sample.weights,
-        )
-        rss = float(residual @ residual)
-        return rss if np.isfinite(rss + derivatives.sum()) else inf, value, residual, derivatives
-
-    rss, value, residual, derivatives = measure(model)
-    position, damping, fresh = fitted(model), 1e-12, True
     exponents = [not isinstance(node, Term) for number, node in numbers(model) if is_fitted(number)]
-    if rss == inf or not np.abs(position[exponents]).max(initial=0) < STEEPEST:
+
+    def measure(position: Array) -> _Point:
+        trial = with_fitted(model, position.tolist())
+        value, derivatives = slopes(trial, sample.points)
+        residual = (sample.target - value) * sample.weights
+        derivatives *= sample.weights
+        rss, steepest = float(residual @ residual), np.abs(position[exponents]).max(initial=0)
+        sound = np.isfinite(rss + derivatives.sum()) and steepest < STEEPEST
+        return _Point(position, trial, rss if sound else inf, value, residual, derivatives)
+
+    here, damping = measure(fitted(model)), UNDAMPED
+    if here.rss == inf:
         return None
-    for _ in range(steps if len(position) else 0):
-        if fresh:
-            lengths, spectrum, axes = _curvature(derivatives)
-            pull = (derivatives @ residual / lengths) @ axes
-        promise = pull**2 @ (1 / (spectrum + damping))
-        if (
-            not promise * sample.evidence / 2 > CONVERGED * (rss + sample.unexplained)
-            or rss < sample.rounding * 1e-6
-        ):
+    for _ in range(steps if exponents else 0):
+        lengths, spectrum, axes = _curvature(here.slopes)
+        pull = (here.slopes @ here.residual / lengths) @ axes
+        promise = pull**2 @ (1 / (spectrum + UNDAMPED)) * sample.evidence / 2
+        if promise < CONVERGED * (here.rss + sample.unexplained + sample.rounding * 1e-4):
             break
-        moved = position + axes @ (pull / (spectrum + damping)) / lengths
-        outcome = measure(trial := with_fitted(model, moved.tolist()))
-        if fresh := outcome[0] < rss and np.abs(moved[exponents]).max(initial=0) < STEEPEST:
-            model, position, (rss, value, residual, derivatives) = trial, moved, outcome
-            damping = max(damping / 10, 1e-14)
-        else:
-            damping = max(damping * 8, spectrum[0], 1e-9)
+        inverse = (axes / (spectrum + damping)) @ axes.T / lengths / lengths[:, None]
+        step = inverse @ (here.slopes @ here.residual)
+        there = measure(here.position + step)
+        if here.rss < there.rss < inf:
+            # In a curved valley the step has left the floor. The same slopes lead back to it.
+            bend = there.residual - here.residual + step @ here.slopes
+            there = measure(there.position + inverse @ (here.slopes @ bend))
+        if there.rss < here.rss:
+            here, damping = there, max(damping / 10, UNDAMPED)
+        elif (damping := max(damping * 8, spectrum[0], 1e-9)) > 1e3:
+            break
+    position, model, rss, value, _, derivatives = here
     cost = description_length(model, sample.points.space, sample.per_number)
-    cost += FAR_FETCHED * sample.smooth * count_waves(model)
     # Few observations overstate what many numbers explain.
     cost += len(position) ** 2 / max(len(sample.target) - len(position) - 1, 1e-3)
     return Fit(model, rss, cost, sample.misfit(rss) + cost, value, derivatives)

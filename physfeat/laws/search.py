@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,34 +16,35 @@ from physfeat.laws.pool import SIZE, Pool
 from physfeat.laws.refine import Fit, Sample, refit
 from physfeat.laws.rows import Rows
 from physfeat.laws.space import Points
-from physfeat.laws.sums import polynomials, power_law, signed_scale, sparse_sums
+from physfeat.laws.sums import Shelf, polynomials, power_law, signed_scale, sparse_sums
 
+# A longer table is searched on this many of its rows. The final constants come from all.
+MOST_SEARCHED = 20_000
 # Rows on which models are proposed.
 SEARCH_ROWS = 300
 # Unless the user asks for more: the longest sum, and the most fitted numbers.
 MOST_TERMS = 7
 MOST_NUMBERS = 10
 # However smooth residuals are, they count as this many observations when models are compared.
-LEAST_EVIDENCE = 30
+LEAST_EVIDENCE = 60
 # The rows of the limits weigh this many times as much as all others, and are this precise.
 LIMIT_WEIGHT = 10.0
 LIMIT_PRECISION = 1e-4
 
 
-@dataclass(frozen=True)
-class Round:
-    """Libraries to select sums from, as numbers of monomials and of functions, then models to grow."""
+class Round(NamedTuple):
+    """The libraries to select sums from, and the number of models to grow after that."""
 
-    libraries: Sequence[tuple[int, int]]
+    shelves: Sequence[Shelf]
     grown: int
 
 
 # Small libraries come first: they are quick, and their terms have fewer look-alikes.
 ROUNDS = (
-    Round([(40, 0), (40, 150)], 3),
-    Round([(350, 0), (200, 1000)], 0),
-    Round([], 10),
-    Round([], 10),
+    Round([Shelf(10), Shelf(40), Shelf(40, 150)], 3),
+    Round([Shelf(350), Shelf(200, 1000)], 6),
+    Round([Shelf(15, 60, reused=True), Shelf(100, 400, reused=True)], 8),
+    Round([Shelf(40, 160, reused=True)], 8),
 )
 
 
@@ -51,9 +53,32 @@ class Wishes:
     """What the user asks of a law."""
 
     max_terms: int | None = None
+    polynomial: bool = False
     terms: Sequence[Function] = ()
     limits: Rows | None = None
     sign: int = 0
+
+
+def searched(rows: Rows, wishes: Wishes, seed: int) -> "Search":
+    """A finished search of these rows."""
+    count = len(rows.target)
+    if count > MOST_SEARCHED:
+        chosen = np.sort(np.random.default_rng(seed).choice(count, MOST_SEARCHED, replace=False))
+        search = Search(rows, wishes, seed)
+        search.adopt(searched(rows.take(chosen), wishes, seed))
+        return search
+    search = Search(rows, wishes, seed)
+    if wishes.polynomial:
+        search.among_polynomials()
+        return search
+    search.among_all()
+    if search.noise.smooth and not search.whole.solved:
+        # Every law only approximates, so those that the pick prefers get a search of their own.
+        points = Points(search.space.narrowed(), rows.points.table)
+        narrow = Search(replace(rows, points=points), wishes, seed)
+        narrow.among_all()
+        search.adopt(narrow)
+    return search
 
 
 class Search:
@@ -76,12 +101,10 @@ class Search:
         """The models from which a front can be drawn."""
         return [*(fit.model for fit in self.whole.ranked()), *self._seen]
 
-    def on(self, rows: Rows) -> "Search":
-        """This search's results, carried to more rows."""
-        other = Search(rows, self.wishes, 0)
-        other._seen = self.candidates()
-        other._weigh(values(other._seen[0], rows.points))
-        return other
+    def adopt(self, other: "Search") -> None:
+        """Take over the candidates of another search, and the noise of the most accurate."""
+        self._seen = [*self.candidates(), *other.candidates()]
+        self._weigh(values(min(self._seen, key=self.whole.sample.rss), self.rows.points))
 
     def allowed(self, fit: Fit) -> bool:
         """Whether a fit is short enough, and has the sign asked for."""
@@ -117,41 +140,32 @@ class Search:
         words = Vocabulary(sample.points.take(chosen), self.wishes.terms, sample.per_number)
         for each in ROUNDS:
             sample, settled = self._condensed(chosen, chances)
-            if settled and len(self.whole.best.slopes) == 1 and not self.whole.best.model.factors:
+            best = self.whole.best
+            if settled and len(best.slopes) == 1 and not (best.model.factors or self.wishes.terms):
                 return
             pool = Pool(replace(sample, points=words.points), self.allowed)
             pool.add(self.whole.shortlist(), steps=3)
             if each is ROUNDS[0]:
-                plain = list(
-                    polynomials(
-                        pool.sample.lenient, self.wishes.terms, self._max_terms, logarithms=True
-                    )
-                )
-                self._seen += plain
-                pool.add(plain)
+                self._seen += polynomials(pool.sample.lenient, (), self._max_terms, logarithms=True)
+                pool.add(self._seen)
             self._propose(pool, words, law, each)
             self._seen += {len(fit.slopes): fit.model for fit in reversed(pool.ranked())}.values()
             self._confirm(pool.shortlist())
             if self.whole.solved:
                 return
 
-    def again_narrowly(self) -> None:
-        """Where every law only approximates, search the discovered groups alone as well."""
-        if (
-            self.noise.smooth
-            and not self.whole.solved
-            and len(self.space.groups) < len(self.space.basis)
-        ):
-            points = Points(self.space.narrowed(), self.rows.points.table)
-            narrow = Search(replace(self.rows, points=points), self.wishes, 0)
-            narrow.among_all()
-            self._seen += narrow.candidates()
-
     def _propose(self, pool: Pool, words: Vocabulary, law: Term, round_: Round) -> None:
-        for sizes in round_.libraries:
+        for shelf in round_.shelves:
+            functions = (
+                words.reused(fit.model for fit in pool.ranked()) if shelf.reused else words.plain
+            )
             for link in LINKS:
                 if not pool.solved:
-                    pool.add(sparse_sums(pool.sample, words, link, law, sizes, self._max_terms))
+                    pool.add(
+                        sparse_sums(
+                            pool.sample, words, link, law, shelf, functions, self._max_terms
+                        )
+                    )
         # The best model not yet grown of each size has its turn, the smallest first.
         floor = 0.0
         for _ in range(round_.grown):

@@ -56,8 +56,8 @@ class Space:
         sums: Mapping[str, Mapping[str, int]],
         narrow: bool = False,
     ) -> None:
-        """With `narrow`, only the discovered scale and products of the discovered groups."""
-        self._arguments, self._narrow = (found, factors, units, sums), narrow
+        """A `narrow` space has only the discovered scale and groups, and nothing periodic."""
+        self._arguments, self.narrow = (found, factors, units, sums), narrow
         self.found, self.sums, self.names = found, sums, sorted(factors)
         self.size = len(self.names)
         self.signed = [i for i, name in enumerate(self.names) if (factors[name] < 0).any()]
@@ -207,7 +207,7 @@ class Space:
         usable = [
             group for group in distinct.values() if self.varies(group) or any(group[self.size :])
         ]
-        usable = [group for group in usable if self.is_vouched(group) or not self._narrow]
+        usable = [group for group in usable if self.is_vouched(group) or not self.narrow]
         return sorted(usable, key=lambda group: self.group_cost(group)[1])
 
     @cached_property
@@ -215,7 +215,7 @@ class Space:
         """The discovered scale and the sparse ones, cheapest first."""
         sparse = self._monomials(self._dimensions, self._dimensions.scales(self._wanted))
         usable = filter(self.is_finite, dict.fromkeys([self.scale, *sparse]))
-        return [self.scale] if self._narrow else sorted(usable, key=self.scale_cost)
+        return [self.scale] if self.narrow else sorted(usable, key=self.scale_cost)
 
     @cached_property
     def basis(self) -> list[Monomial]:
@@ -237,7 +237,8 @@ class Space:
         """The powers of `basis` that come nearest to each monomial, a row for each."""
         wanted = np.reshape(monomials, (len(monomials), len(self.one)))[:, : self.size]
         given = np.reshape(basis, (len(basis), len(self.one)))[:, : self.size]
-        return np.round(wanted @ np.linalg.pinv(given), 12)
+        powers = (wanted @ np.linalg.pinv(given)).round(13)
+        return np.reshape([float(exact(power)) for power in powers.ravel().tolist()], powers.shape)
 
 
 def _written(exponents: Iterable[float]) -> float:

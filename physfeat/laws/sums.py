@@ -4,21 +4,37 @@ from collections.abc import Iterator, Sequence
 from functools import reduce
 from itertools import combinations_with_replacement
 from math import comb
+from typing import NamedTuple
 
 import numpy as np
 
+from physfeat.laws.beam import unit_columns
 from physfeat.laws.evaluate import Array
-from physfeat.laws.grammar import Link, Vocabulary, cheapest, products, written
-from physfeat.laws.model import EXP, LOG, ONE, SUM, TERM, Factor, Function, Power, Term, values
+from physfeat.laws.grammar import Link, Vocabulary, Words, cheapest, products, written
+from physfeat.laws.model import (
+    ASIN,
+    EXP,
+    LOG,
+    ONE,
+    SUM,
+    TERM,
+    Factor,
+    Function,
+    Power,
+    Term,
+    values,
+)
 from physfeat.laws.refine import Sample
 from physfeat.laws.selector import DenseLibrary, select
-from physfeat.laws.space import Monomial, Space
+from physfeat.laws.space import Monomial, Points, Space
 
 # Sparse scales around which monomials are sought.
 ANCHORS = 16
 # Subsets kept at each size, and sizes tried past the best.
 WIDTH = 6
 PATIENCE = 2
+# A library of up to so many terms is searched four times as widely.
+SMALL = 100
 # A long exact sum shows no gain until its last term, so the selector may count this many rows.
 HOPEFUL = 150
 # A link is tried if it can reach this share of the rows.
@@ -65,7 +81,7 @@ def signed_scale(sample: Sample) -> Monomial:
     )
 
 
-def nearest_monomial(law: Term, space: Space) -> Monomial:
+def _nearest_monomial(law: Term, space: Space) -> Monomial:
     """A power law with its exponents rounded to whole numbers."""
     monomial = law.monomial
     for group, exponent in law.powers:
@@ -73,63 +89,79 @@ def nearest_monomial(law: Term, space: Space) -> Monomial:
     return monomial if space.is_finite(monomial) else law.monomial
 
 
-def sparse_sums(
-    sample: Sample, words: Vocabulary, link: Link, law: Term, sizes: tuple[int, int], max_terms: int
-) -> Iterator[Term]:
-    """The best sum of each length under a link, near the power law `law`.
+class Shelf(NamedTuple):
+    """A library: the cheapest so many monomials, and so many of their products with a function."""
 
-    `sizes` are the numbers of monomials, and of their products with a function, to choose from.
-    """
-    space, points, (count, functions) = words.space, sample.points, sizes
-    exponents, costs = words.exponents[:count], words.costs[:count]
+    monomials: int
+    products: int = 0
+    reused: bool = False  # whether the functions are those of the best models so far
+
+
+def sparse_sums(
+    sample: Sample,
+    words: Vocabulary,
+    link: Link,
+    law: Term,
+    shelf: Shelf,
+    functions: Words,
+    max_terms: int,
+) -> Iterator[Term]:
+    """The best sum of each length under a link, near the power law `law`."""
+    space, points = words.space, sample.points
+    exponents, costs = words.exponents[: shelf.monomials], words.costs[: shelf.monomials]
     front = Term(float(np.sign(law.coefficient)), law.monomial)
     if link.function is SUM:
-        front = front._replace(monomial=nearest_monomial(law, space))
-        exponents, costs = _near(front.monomial, float(1 / link.exponent), words, count)
+        front = front._replace(monomial=_nearest_monomial(law, space))
+        exponents, costs = _near(front.monomial, float(1 / link.exponent), words, shelf.monomials)
     elif link.function is not EXP:
-        if space.one not in space.scales:
-            return
         front = Term(1.0, space.one)
     target, weights = _linearised(sample, link, values(front, points))
-    if np.mean(weights > 0) < MOSTLY:
+    if np.mean(weights > 0) < MOSTLY or (link.function is ASIN and space.one not in space.scales):
         return
 
-    plain = words.plain
-    totals = np.add.outer(costs, np.append(0, plain.costs))
-    order = np.argsort(
-        (totals - 1e3 * (np.arange(totals.shape[1]) == 0)).ravel().round(9), kind="stable"
-    )
-    first, second = np.divmod(order[: len(costs) + functions], totals.shape[1])
-    columns = [
-        points.monomials(exponents)[first] * np.vstack([np.ones(len(points)), plain.values])[second]
-    ]
+    above = _library(exponents, costs, functions, shelf.products, points)
     # target * (1 + below) = above is linear in the terms of both sums.
-    below = slice(1, count // 2 if link.over_sum else 1)
+    below = slice(1, shelf.monomials // 2 if link.over_sum else 1)
+    # An exponential stands beside a power law, which is linear in the groups' logarithms.
     groups = [power.group for power in law.powers] if link.function is EXP else []
-    columns += [-target * words.ratios.values[below], *map(points.centred_log, groups)]
-    costs = np.concatenate([totals[first, second], words.costs[below], np.zeros(len(groups))])
-    forced = [0, *range(len(costs) - len(groups), len(costs))] if link.function is EXP else []
+    columns = np.vstack(
+        [above.values, -target * words.ratios.values[below], *map(points.centred_log, groups)]
+    )
+    costs = np.concatenate([above.costs, words.costs[below], np.zeros(len(groups))])
+    forced = [0, *range(len(above.costs), len(costs))] if link.function is EXP else []
 
-    for subset in _subsets(
-        sample, np.vstack(columns) * weights, costs, target * weights, max_terms, forced
-    ):
-        above, under, powers = [], [Term(ONE, space.one)], []
+    for subset in _subsets(sample, columns * weights, costs, target * weights, max_terms, forced):
+        terms, divisor, powers = [], [Term(ONE, space.one)], []
         for index, coefficient in subset:
-            if index < len(first):
-                factors = plain.term(second[index] - 1).factors if second[index] else ()
-                above.append(Term(coefficient, space.rounded(exponents[first[index]]), factors))
+            if (past := index - len(above.costs)) < 0:
+                terms.append(above.term(index)._replace(coefficient=coefficient))
             elif link.over_sum:
-                under.append(
-                    words.ratios.term(index - len(first) + 1)._replace(coefficient=coefficient)
-                )
+                divisor.append(words.ratios.term(past + 1)._replace(coefficient=coefficient))
             else:
-                powers.append(Power(groups[index - len(first)], coefficient))
-        if above:
-            factors = (
-                Factor(link.function, tuple(above), link.exponent),
-                Factor(SUM, tuple(under), -ONE),
-            )
+                powers.append(Power(groups[past], coefficient))
+        factors = (
+            Factor(link.function, tuple(terms), link.exponent),
+            Factor(SUM, tuple(divisor), -ONE),
+        )
+        if terms:
             yield front._replace(factors=factors, powers=tuple(powers))
+
+
+def _library(
+    exponents: Array, costs: Array, functions: Words, products: int, points: Points
+) -> Words:
+    """Some monomials, then their cheapest products with functions."""
+    totals = np.add.outer(np.append(0, functions.costs), costs).ravel()
+    order = len(costs) + np.argsort(totals[len(costs) :].round(9), kind="stable")[:products]
+    kept = np.append(np.arange(len(costs)), order)
+    function, monomial = np.divmod(kept, len(costs))
+
+    def term(index: int) -> Term:
+        factors = functions.term(function[index] - 1).factors if function[index] else ()
+        return Term(ONE, points.space.rounded(exponents[monomial[index]]), factors)
+
+    factors = np.vstack([np.ones(len(points)), functions.values])[function]
+    return Words(term, points.monomials(exponents)[monomial] * factors, totals[kept], kept * 1.0)
 
 
 def polynomials(
@@ -168,12 +200,16 @@ def _subsets(
     """The selector's front, as each chosen column with its coefficient."""
     # One more row, which no term can fit, holds what the sample leaves unexplained.
     library = DenseLibrary(np.pad(columns, ((0, 0), (0, 1))).T, costs + TERM + sample.per_number)
+    if forced and np.linalg.matrix_rank(unit_columns(columns[list(forced)].T)[0], 1e-8) < len(
+        forced
+    ):
+        return
     subsets = select(
         library,
         np.append(target, np.sqrt(sample.unexplained + sample.rounding)),
         max_terms=max_terms + len(forced),
         forced=forced,
-        width=WIDTH,
+        width=WIDTH if len(costs) > SMALL else 4 * WIDTH,
         evidence=max(sample.evidence, min(len(target) / 2, HOPEFUL)),
         patience=PATIENCE,
     )

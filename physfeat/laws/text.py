@@ -15,8 +15,8 @@ if TYPE_CHECKING:
 
 # Rounding the constants may add this share to the mean square error.
 ROUNDING_SHARE = 0.01
-# A relative error below this is printed as exact.
-EXACT = 1e-10
+# A relative error below this is rounding, and is printed as this.
+EXACT = 0.99e-12
 
 
 def digits(law: "Law") -> int:
@@ -44,21 +44,15 @@ def rounded(law: "Law") -> sp.Eq:
 
 def error_text(law: "Law", error: float) -> str:
     """An error to two digits, rounded up so that the printed law meets it."""
-    if law.error.relative and error < EXACT:
-        return f"below {EXACT:g}"
-    shown = error * (1 + ROUNDING_SHARE / 2) * (100 if law.error.relative else 1)
+    relative, unit = law.error.relative, law.columns[law.target].si
+    shown = max(error, EXACT * (1 if relative else law.error.constant))
+    shown *= (1 + ROUNDING_SHARE / 2) * (100 if relative else 1)
     if 0 < shown < np.inf:
         step = 10.0 ** (floor(log10(shown)) - 1)
-        shown = ceil(shown / step) * step
-    unit = law.columns[law.target].si
-    number = f"{float(f'{shown:.2g}'):g}"
-    return (
-        f"{number}%"
-        if law.error.relative
-        else number
-        if unit.dimensionless
-        else f"{number} {unit_text(unit)}"
-    )
+        shown = float(f"{ceil(shown / step) * step:.2g}")
+    if relative:
+        return f"{shown:g}%"
+    return f"{shown:g}" if unit.dimensionless else f"{shown:g} {unit_text(unit)}"
 
 
 def summary(law: "Law") -> str:

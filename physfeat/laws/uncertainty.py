@@ -20,6 +20,8 @@ TAIL_SHARES = (0.5, 0.2, 0.1, 0.05, 0.02, 0.01, 0.005, 0.002, 0.001, 0.0001)
 PERCENTILES = (50, 80, 90, 95, 98, 99, 100)
 # Thresholds allow for the scatter having been underestimated, but for this chance.
 UNDERESTIMATE = 0.05
+# The least degrees of freedom of the scatter, rows permitting.
+SCATTER_FREEDOM = 20
 # The relative step of central differences, near the cube root of the rounding error.
 STEP = 1e-6
 
@@ -72,7 +74,9 @@ def _deviations(law: "Law", table: Mapping[str, Array]) -> tuple[Array, Array, A
 
 def _multiple(law: "Law", share: float) -> float:
     """The standard deviations that no more than `share` of rows exceed, be their tails heavy."""
-    freedom, quantiles = law.scatter.freedom, np.array(law.scatter.quantiles)
+    # Residuals that err together show their size better than their mean.
+    freedom = max(law.scatter.freedom, min(law.rows_used - len(law.constants), SCATTER_FREEDOM))
+    quantiles = np.array(law.scatter.quantiles)
     inflation = np.sqrt(freedom / special.chdtri(freedom, 1 - UNDERESTIMATE))
     normal = float(-special.ndtri(share / 2))
     shares = np.array(TAIL_SHARES[: len(quantiles)])

@@ -68,9 +68,9 @@ def write(
 
 
 def _power(group: sp.Symbol, exponent: sp.Expr, signed: bool, sign_counts: bool) -> sp.Expr:
-    if not signed or (exponent.is_Integer and exponent % 2 == sign_counts):
+    if not signed or (exponent.is_Integer and exponent % 2 == int(sign_counts)):
         return group**exponent
-    return group**sign_counts * sp.Abs(group) ** (exponent - sign_counts)
+    return group * sp.Abs(group) ** (exponent - 1) if sign_counts else sp.Abs(group) ** exponent
 
 
 def _uncentred(term: Term, space: Space) -> Term:

@@ -1,0 +1,153 @@
+"""From a search's models to the front: the best law of each length, and the pick among them."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+
+import numpy as np
+import sympy as sp
+
+from physfeat.errors import PhysfeatError
+from physfeat.laws.algebra import normalised
+from physfeat.laws.evaluate import Array, evaluate
+from physfeat.laws.law import Law
+from physfeat.laws.measuring import Ruler
+from physfeat.laws.model import Term, count_waves, fitted, is_fitted, monomials, shape
+from physfeat.laws.refine import Fit, Sample, refit
+from physfeat.laws.rows import Rows
+from physfeat.laws.search import Search
+from physfeat.laws.writing import is_linear, write
+
+# Where every law only approximates, the rows count as no more than this many: a term of the usual
+# cost must then cut the error by a quarter, however many rows agree that it helps a little.
+APPROXIMATE = 25
+# Such a law also pays this many nats for leaving the discovered groups, and for each sine or cosine.
+STRAY = 10.0
+FAR_FETCHED = 15.0
+# A longer law is on the front if its error is below this share of the one before.
+WORTH_SHOWING = 0.97
+# Cases are held out in at most this many sets, and only if there are at least so many.
+FOLDS = 8
+FEWEST_CASES = 3
+# Points of a law's range on which it must be finite.
+PROBES = 4096
+# A law has a limit if it comes this near to it.
+LIMIT_TOLERANCE = 0.01
+# The final fit converges as if there were this many times the evidence.
+POLISH = 1e4
+
+
+def pick(search: Search, ruler: Ruler) -> Law:
+    """The law of the best merit, with the others of the front."""
+    merits = dict(_best_of_each_length(search, ruler))
+    if not merits:
+        raise PhysfeatError(
+            f"No law for {search.space.found.target!r} was found that is finite over the range of "
+            "the rows and has the limits and the sign asked for. Check them against the rows, or "
+            "raise max_terms."
+        )
+    best = merits[min(merits)]
+    front: list[Law] = []
+    for law in sorted(merits.values(), key=lambda law: len(law.constants)):
+        if law is best or not front or law.error.fitted < WORTH_SHOWING * front[-1].error.fitted:
+            front.append(law)
+    return replace(best, front=tuple(front), pick=[law is best for law in front].index(True))
+
+
+def _best_of_each_length(search: Search, ruler: Ruler) -> Iterator[tuple[tuple[float, int], Law]]:
+    """For each number of constants, the best law that keeps every promise, under its merit."""
+    sample, space, wishes = search.whole.sample, search.space, search.wishes
+    models = [normalised(model, space) for model in reversed(search.candidates())]
+    distinct = {shape(model): model for model in models}.values()
+    fits = [fit for model in distinct if (fit := refit(model, sample, steps=4))]
+    fits = [fit for fit in fits if search.allowed(fit) and _has_limits(fit, wishes.limits)]
+    done: dict[int, float] = {}
+    for fit in sorted(fits, key=lambda fit: _merit(fit, sample)):
+        model = _untied(fit, sample, always=wishes.polynomial)
+        length = len(fitted(model))
+        no_better = any(n < length and rss < fit.rss for n, rss in done.items())
+        if length in done or no_better:
+            continue
+        if not (final := refit(model, replace(sample, evidence=POLISH * sample.evidence))):
+            continue
+        scaling, form, constants = write(
+            final.model, space, ruler.units, rewrite=not wishes.polynomial
+        )
+        signs = np.unique(wishes.sign * np.sign(sample.points.monomial(space.of(scaling.scale))))
+        regular = is_regular(form, constants, ruler.ranges(scaling), signs.mean().round())
+        if regular or (final.rss <= sample.rounding and not wishes.sign):
+            unseen, done[length] = _held_out(final, sample, search.rows), final.rss
+            yield (_merit(fit, sample, unseen), length), ruler.law(scaling, form, constants, unseen)
+
+
+def _merit(fit: Fit, sample: Sample, unseen: Array | None = None) -> float:
+    """The description length by which laws are picked, on held-out predictions if there are any."""
+    rss = fit.rss
+    if unseen is not None:
+        real = slice(len(unseen))
+        rss = max(rss, float(np.sum(((sample.target[real] - unseen) * sample.weights[real]) ** 2)))
+    if not sample.smooth:
+        return sample.misfit(rss) + fit.cost
+    space, exact = sample.points.space, rss <= sample.rounding
+    reduced = fit.model._replace(monomial=space.times(fit.model.monomial, space.scale, -1))
+    strays = not all(map(space.is_vouched, monomials(reduced)))
+    misfit = (sample if exact else sample.lenient).misfit(rss) * min(
+        1, APPROXIMATE / sample.evidence
+    )
+    return misfit + fit.cost + STRAY * strays + FAR_FETCHED * count_waves(fit.model)
+
+
+def _has_limits(fit: Fit, limits: Rows | None) -> bool:
+    if limits is None:
+        return True
+    misses = np.abs(fit.values[-len(limits.target) :] - limits.target) * np.sqrt(limits.weights)
+    return bool(misses.max() < LIMIT_TOLERANCE)
+
+
+def _untied(fit: Fit, sample: Sample, always: bool) -> Term:
+    """A plain sum with its coefficients fitted after all, unless all are surely exact."""
+    model = fit.model
+    if not is_linear(model):
+        return model
+    terms = model.factors[0].terms
+    exact = [term for term in terms if not is_fitted(term.coefficient)]
+    sure = fit.rss <= sample.rounding or all(abs(term.coefficient) == 1 for term in exact)
+    if len(exact) == len(terms) and sure and not always:
+        return model
+    freed = (t._replace(coefficient=float(t.coefficient)) if t in exact[1:] else t for t in terms)
+    return model._replace(factors=(model.factors[0]._replace(terms=tuple(freed)),))
+
+
+def _held_out(fit: Fit, sample: Sample, rows: Rows) -> Array | None:
+    """Each row's prediction by the model refitted without its case. None with too few cases."""
+    if rows.cases is None or len(np.unique(rows.cases)) < FEWEST_CASES:
+        return None
+    folds = np.unique(rows.cases, return_inverse=True)[1] % FOLDS
+    result = np.empty(len(folds))
+    for fold in range(folds.max() + 1):
+        weights, held = sample.weights.copy(), np.flatnonzero(folds == fold)
+        weights[held] = 0
+        without = refit(fit.model, replace(sample, weights=weights), steps=5)
+        result[held] = (without or fit).values[held]
+    return result
+
+
+def is_regular(
+    form: sp.Expr,
+    constants: Mapping[str, float],
+    ranges: Mapping[str, tuple[float, float]],
+    sign: float = 0,
+) -> bool:
+    """Whether a formula is finite, free of poles and never against `sign` throughout its range."""
+    shares = np.random.default_rng(0).random((PROBES, len(ranges)))
+    shares[: PROBES // 2] = np.clip(2 * shares[: PROBES // 2] - 0.5, 0, 1)  # faces and corners
+    table: dict[str, object] = dict(constants)
+    for (name, (low, high)), share in zip(ranges.items(), shares.T, strict=True):
+        table[name] = low * (high / low) ** share if low * high > 0 else low + (high - low) * share
+    for power in form.atoms(sp.Pow):
+        # A signed group that is divided by is the table's own pole, not the law's.
+        if power.base.is_Symbol or np.all(evaluate(power.exp, table) >= 0):
+            continue
+        if np.ptp(np.sign(evaluate(power.base, table))) == 2:
+            return False
+    result = evaluate(form, table)
+    return bool((np.isfinite(result) & (result * sign >= 0)).all())
