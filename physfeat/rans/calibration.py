@@ -1,0 +1,163 @@
+"""Selecting and fitting a closure's terms on the converged velocity itself.
+
+One run for each term gives the flow's response to it. On that linear model the sparse selector
+proposes a closure, within a trust region. Each proposal is run, and its outcome corrects the
+model (Broyden's update) before the next.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+
+import numpy as np
+
+from physfeat.errors import PhysfeatError
+from physfeat.laws.selector import DenseLibrary, select
+from physfeat.rans.cells import contract
+from physfeat.rans.closure import Closure, Diverged, Term
+from physfeat.rans.flow import Flow
+from physfeat.rans.ranking import Ranking, Score, Trial, attempt, channel_changes
+from physfeat.rans.tensors import Array
+
+# A probe changes the stress or the production by this share: well above the solver's tolerance.
+NUDGE = 0.15
+# The first cost of moving a coefficient by one nudge, in units of SST's squared error.
+DAMPING = 3e-4
+# The first cost of using up the whole channel tolerance, in the same units.
+CHANNEL_COST = 3e-3
+# Either cost grows by this factor after a proposal that it should have prevented.
+CAUTION = 3.0
+# Proposals that the channel solver may turn down in each round.
+SCREENINGS = 8
+# Coefficients are rounded before they are run, so that the printed closure is the scored one.
+DIGITS = 3
+
+
+def calibrate(
+    start: Closure,
+    terms: Iterable[Term],
+    trials: Sequence[Trial],
+    flows: Sequence[Flow],
+    *,
+    max_terms: int = 5,
+    rounds: int = 10,
+    tolerance: float = 0.03,
+    progress: Callable[[Score], object] | None = None,
+) -> Ranking:
+    """The closures tried in a search for the least mean error, with up to `max_terms` terms.
+
+    The search starts at `start`, and chooses among its terms and `terms`. Each trial runs once
+    for each of those, and once in each of `rounds`. `flows` only size the probes: give the
+    training flows. `tolerance` and `progress` are as in `rank`.
+    """
+    pool = list(dict.fromkeys([*start.terms, *terms]))
+    if max_terms < 1 or rounds < 1 or not pool or not flows or not tolerance > 0:
+        raise PhysfeatError("Give terms and flows, and positive max_terms, rounds and tolerance.")
+    sizes = {term: _size(term, flows) for term in pool}
+    if idle := [term for term in pool if not sizes[term]]:
+        raise PhysfeatError(f"These terms are zero on all the flows: {idle}. Leave them out.")
+    nudges = NUDGE / np.array([sizes[term] for term in pool])
+
+    def run(closure: Closure, limit: float = np.inf) -> tuple[Score, Array]:
+        score, misfit = attempt(closure, trials, limit)
+        if progress:
+            progress(score)
+        return score, misfit
+
+    first, misfit = run(start)
+    if first.failure:
+        raise PhysfeatError(f"The starting closure fails. {first.failure}")
+    model = _Model(pool, nudges, start, misfit, tolerance)
+    for i, term in enumerate(pool):
+        # More production and more eddy viscosity are the stable directions.
+        for sign in (1, -1) if term.part == "R" else (-1, 1):
+            probe = start + Closure({term: sign * nudges[i]})
+            score, misfit = run(probe)
+            if not score.failure:
+                model.learn(probe, misfit)
+                break
+
+    allowed = len(start.terms) <= max_terms and abs(first.channel) <= tolerance
+    scores = [first] if allowed else []
+    for _ in range(rounds):
+        closure = model.propose(max_terms)
+        if any(closure == score.closure for score in scores):
+            break
+        score, misfit = run(closure, tolerance)
+        best = min((each.mean for each in scores), default=np.inf)
+        scores.append(score)
+        if not score.failure:
+            model.learn(closure, misfit)
+        if score.mean < best:
+            model.move(closure, misfit)
+        else:
+            model.damping *= CAUTION
+    return Ranking.of(scores)
+
+
+class _Model:
+    """The misfits and the channel's changes, as linear in the coefficients, counted in nudges."""
+
+    def __init__(
+        self, pool: list[Term], nudges: Array, start: Closure, misfit: Array, tolerance: float
+    ) -> None:
+        self._pool, self._nudges, self._tolerance = pool, nudges, tolerance
+        self.move(start, misfit)
+        self._slopes = np.zeros((len(misfit), len(pool)))
+        self._channel_slopes = np.zeros((len(self._channel), len(pool)))
+        self.damping, self._channel_cost = DAMPING, CHANNEL_COST
+
+    def move(self, closure: Closure, misfit: Array) -> None:
+        self._centre, self._misfit = self._point(closure), misfit
+        self._channel = channel_changes(closure)
+
+    def learn(self, closure: Closure, misfit: Array) -> None:
+        self._update(self._slopes, closure, misfit - self._misfit)
+        self._update(self._channel_slopes, closure, channel_changes(closure) - self._channel)
+
+    def propose(self, max_terms: int) -> Closure:
+        for _ in range(SCREENINGS):
+            closure = self._select(max_terms)
+            try:
+                changes = channel_changes(closure)
+            except Diverged:
+                self.damping *= CAUTION
+                continue
+            if np.abs(changes).max() <= self._tolerance:
+                break
+            self._update(self._channel_slopes, closure, changes - self._channel)
+            self._channel_cost *= np.sqrt(CAUTION)
+        return closure
+
+    def _select(self, max_terms: int) -> Closure:
+        weight = np.sqrt(self._channel_cost) / self._tolerance
+        trust = np.sqrt(self.damping) * np.eye(len(self._pool))
+        matrix = np.vstack([self._slopes, weight * self._channel_slopes, trust])
+        now = np.concatenate([self._misfit, weight * self._channel, np.zeros(len(trust))])
+        best = select(DenseLibrary(matrix), matrix @ self._centre - now, max_terms=max_terms)[-1]
+        values = zip(best.indices, best.coefficients, strict=True)
+        return Closure(
+            {self._pool[i]: float(f"{c * self._nudges[i]:.{DIGITS}g}") for i, c in values}
+        )
+
+    def _point(self, closure: Closure) -> Array:
+        return np.asarray([closure.terms.get(term, 0) for term in self._pool] / self._nudges)
+
+    def _update(self, slopes: Array, closure: Closure, change: Array) -> None:
+        if (step := self._point(closure) - self._centre).any():
+            slopes += np.outer(change - slopes @ step, step / (step @ step))
+
+
+def _size(term: Term, flows: Sequence[Flow]) -> float:
+    """The rms of a term with coefficient 1, as a share of SST's own production or stress."""
+    shares = []
+    for flow in flows:
+        cells, sound = flow.cells, flow.sound
+        with np.errstate(all="ignore"):
+            b, extra = Closure({term: 1}).evaluate(cells)
+            own = cells.production
+            if term.part != "R":
+                extra = cells.k * np.sqrt(contract(b, b))
+                own = cells.k * np.sqrt(cells.invariants["I1"])
+        # Production counts per turnover time, or thin layers at walls would decide its size.
+        weights = (flow.volume * (cells.tau**2 if term.part == "R" else 1))[sound]
+        shares.append(np.sqrt((weights @ extra[sound] ** 2) / (weights @ own[sound] ** 2)))
+    return float(max(shares))
