@@ -13,6 +13,7 @@ from physfeat.exporting.vectors import vectors
 from physfeat.groups.labels import text
 from physfeat.laws.evaluate import NEAR_ZERO
 from physfeat.laws.law import Constant, Law
+from physfeat.laws.text import error_text
 from physfeat.quantities.units import unit_text
 
 
@@ -86,9 +87,8 @@ class Program:
         lines += ["", "Arguments, in SI:" if self.inputs else "No arguments."]
         lines += [self._described(safe, column) for safe, column in self.inputs.items()]
         lines += ["Result, in SI:", self._described(self.result, law.target), ""]
-        error = law.error.fitted
-        size = f"{100 * error:.3g}%" if law.error.relative else f"{error:.3g} (SI)"
-        lines += [f"Fitted on {law.rows_used} rows, with a root-mean-square error of {size}."]
+        size = error_text(law, law.error.fitted)
+        lines += [f"Fitted on {law.rows_used} rows. Root-mean-square error: {size}."]
         lines += ["Fitted range, which the code does not check:"] if law.ranges else []
         lines += [f"  {low:.6g} <= {n} <= {high:.6g}" for n, (low, high) in law.ranges.items()]
         return [safe for line in lines for safe in names.comment(line)]

@@ -2,6 +2,8 @@
 
 from math import isfinite, isnan
 
+import sympy as sp
+
 from physfeat import Law, Program
 from physfeat_codegen.printer import Printer, commented, wrapped
 
@@ -14,6 +16,13 @@ class FortranPrinter(Printer):
 
     def finite(self, value: float) -> str:
         return f"{value!r}_real64"
+
+    def power(self, base: sp.Expr, exponent: sp.Expr) -> str:
+        if exponent == 2 or not exponent.is_Integer:
+            return super().power(base, exponent)
+        # An integer exponent multiplies, rounding each time; a real one forbids a negative base.
+        size = f"abs({self(base)})**{self.operand(exponent)}"
+        return f"sign({size}, {self(base)})" if exponent.is_odd else size
 
     def extreme(self, a: str, b: str, least: bool) -> str:
         # What min and max make of a NaN is left to the compiler.

@@ -9,8 +9,8 @@ import sympy as sp
 
 # Lines stay readable, and well within Fortran's 132 columns.
 WIDTH = 96
-# Whole numbers below this are exact in a double and fit any language's default integer.
-SMALL_INTEGER = 2**31
+# Whole numbers below this are exact in a double.
+EXACT_INTEGER = 2**53
 
 
 class Printer:
@@ -28,7 +28,7 @@ class Printer:
         """An expression whose symbols are already safe identifiers."""
         if expr.is_Symbol:
             return str(expr.name)
-        if expr.is_Rational and expr.q != 1 and max(abs(expr.p), expr.q) < SMALL_INTEGER:
+        if expr.is_Rational and expr.q != 1 and max(abs(expr.p), expr.q) < EXACT_INTEGER:
             return f"{self.number(expr.p)} / {self.number(expr.q)}"
         if expr.is_Number or expr.is_NumberSymbol:
             return self.number(float(expr))
@@ -60,9 +60,7 @@ class Printer:
 
     def power(self, base: sp.Expr, exponent: sp.Expr) -> str:
         """A power that is NaN for a negative base, unless the exponent is whole."""
-        if exponent.is_Integer and abs(exponent) < SMALL_INTEGER:
-            return f"{self.operand(base)}**{exponent if exponent >= 0 else f'({exponent})'}"
-        return f"{self.operand(base)}**{self.operand(exponent)}"
+        return f"{self.operand(base)}**{2 if exponent == 2 else self.operand(exponent)}"
 
     def extreme(self, a: str, b: str, least: bool) -> str:
         """The lesser or greater of two values; NaN if either is."""

@@ -109,6 +109,7 @@ def special_laws():
         build(sp.sin(x) / x, [bare], {}),
         build(x ** sp.Rational(1, 3), [bare], {}),
         build(x**c0 + c1, [bare], {"c0": 2.0, "c1": 0.0}),
+        build((1 - x) ** -3 + x**4 + x**3, [bare], {}),
         build(sp.sqrt(1 - x), [ratio], {}),
         build(sp.Max(0, sp.log(x)) + sp.Min(x, c0), [ratio], {"c0": 1e22}),
         build(sum(sp.Symbol(c) * x**i for i, c in enumerate(many)), [bare], many),
