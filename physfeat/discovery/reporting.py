@@ -13,7 +13,7 @@ from physfeat.discovery.intervals import raw_exponents
 from physfeat.discovery.result import TIE, Answer, Discovery
 from physfeat.discovery.rows import is_zero
 from physfeat.discovery.scoring import Form, Scored, distinct
-from physfeat.discovery.search import PLAIN_SCALES
+from physfeat.discovery.levels import PLAIN_SCALES
 from physfeat.discovery.space import Candidate, by_smallest
 from physfeat.discovery.study import Study
 from physfeat.discovery.writing import Writer
@@ -108,7 +108,7 @@ def _history(study: Study, groups: int) -> History:
     steps = search.levels[groups - len(search.space.kept)].history
     path = torch.stack([step.exponents for step in steps]).double().cpu().numpy()
     merit = np.array([step.merit for step in steps])
-    critic = search.critic if groups > len(search.space.kept) else "spline"
+    critic = search.levels.critic if groups > len(search.space.kept) else "spline"
     if critic == "spline":  # its merit is minus an entropy, and a constant's is the reference
         merit += float(study.baselines.constant.cost) / len(search.sample)
     shapes = path[:, 1:] / np.linalg.norm(path[:, 1:], axis=-1, keepdims=True).clip(1e-30)

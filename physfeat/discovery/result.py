@@ -27,8 +27,16 @@ class Answer(Scaling):
         return abs(self.behind) < TIE
 
 
+class _Saved:
+    def save(self, path: str | PathLike[str], *, overwrite: bool = False) -> None:
+        """Write the discovery to a file that `physfeat.load` reads."""
+        from physfeat.storage.document import save
+
+        save(self, path, overwrite=overwrite)
+
+
 @dataclass(frozen=True, repr=False, kw_only=True)
-class Discovery(Answer):
+class Discovery(Answer, _Saved):
     """The best answer, how sure it is, and the runners-up."""
 
     alternatives: tuple[Answer, ...]
@@ -46,12 +54,6 @@ class Discovery(Answer):
     seed: int
     data_hash: str
 
-    def save(self, path: str | PathLike[str], *, overwrite: bool = False) -> None:
-        """Write the discovery to a file that `physfeat.load` reads."""
-        from physfeat.storage.document import save
-
-        save(self, path, overwrite=overwrite)
-
     def __repr__(self) -> str:
         from physfeat.discovery.summary import summary
 
@@ -64,7 +66,7 @@ class Discovery(Answer):
 
 
 @dataclass(frozen=True, repr=False)
-class JointDiscovery:
+class JointDiscovery(_Saved):
     """Several targets that share one set of groups. `found["lift"]` is one target's discovery."""
 
     targets: Mapping[str, Discovery]

@@ -74,8 +74,7 @@ class SparseRoute:
         scales, scale_odd = self._with_pilot(pilot)
         exponents = [np.vstack([scales[s], self._groups([c])[0]]) for c, s in leaders[:STARTS]]
         odd = [
-            np.vstack([scale_odd[s], self._odd(self._groups([c]))[0]])
-            for c, s in leaders[:STARTS]
+            np.vstack([scale_odd[s], self._odd(self._groups([c]))[0]]) for c, s in leaders[:STARTS]
         ]
         shape = (-1, pilot.network.groups + 2, scales.shape[1])
         candidates = [self._candidate(*pair) for pair in dict.fromkeys(exact)]

@@ -1,5 +1,7 @@
 """Starting points for the continuous route."""
 
+from itertools import combinations, islice
+
 import numpy as np
 
 from physfeat.discovery.critic import Fit
@@ -9,6 +11,10 @@ from physfeat.discovery.space import Space
 
 # Directions along which the inputs vary less than this, relative to the widest, are not started on.
 FLAT = 1e-2
+# Products of signs are tried with up to this many factors, and up to this many of them.
+SIGNED_FACTORS, MOST_SIGNS = 4, 2000
+# Scales of different signs that are started from.
+SCALE_SIGNS = 8
 
 
 def first_start(sample: Sample, space: Space) -> tuple[Array, Array]:
@@ -16,7 +22,7 @@ def first_start(sample: Sample, space: Space) -> tuple[Array, Array]:
     kept = [np.array(v, dtype=float) for v in space.kept]
     kept_odd = [space.odd(v, True) for v in space.kept]
     scales = {tuple(space.odd(v, False)): v for v in reversed(space.scales)}
-    starts = list(scales.items())[: 8 if sample.crosses_zero else 1]
+    starts = list(scales.items())[: SCALE_SIGNS if sample.crosses_zero else 1]
     return (
         np.array([[np.array(v, dtype=float), *kept] for _, v in starts]),
         np.array([[odd, *kept_odd] for odd, _ in starts]),
@@ -34,25 +40,50 @@ def further_starts(
     old, old_odd = (t[0].cpu().numpy() for t in (previous.network.exponents, previous.network.odd))
     directions = whitened(sample, space)
     white = directions @ sample.logs.cpu().numpy()
-    weight = previous.noise.weight[0].cpu().numpy()
+    weight, residual = (t[0].cpu().numpy() for t in (previous.noise.weight, previous.residual))
     reduced = sample.reduce(previous.scale)[0][0].cpu().numpy()
-    (trend, bends), (_, left) = _quadratics(
-        white, weight, reduced, previous.residual[0].cpu().numpy()
-    )
+    (trend, bends), (_, left) = _quadratics(white, weight, reduced, residual)
 
-    new = [*left[:2], rng.standard_normal(len(white))]
+    new = [(each, 0 * old[0]) for each in (*left[:2], rng.standard_normal(len(white)))]
     if space.pinned_scale is not None or sample.crosses_zero:
-        new.append(trend)
-    starts = [np.vstack([old, each @ directions]) for each in new]
-    odd = [np.vstack([old_odd, np.zeros(old.shape[1])])] * len(starts)
+        new.append((trend, 0 * old[0]))
+    if space.signed:
+        odd, sign = _telling_sign(sample, space, weight * residual)
+        ((growth, folds),) = _quadratics(white, weight, sign * residual)
+        new += [(growth, odd), (folds[0], odd)]
+    starts = [(np.vstack([old, v @ directions]), np.vstack([old_odd, odd])) for v, odd in new]
     pinned = 1 + len(space.kept)
     if len(old) > pinned:
-        starts.append(np.vstack([old[:pinned], bends[: len(old) + 1 - pinned] @ directions]))
-        odd.append(np.vstack([old_odd[:pinned], np.zeros_like(starts[-1][pinned:])]))
-    exponents = np.array(starts)
-    lengths = np.linalg.norm(exponents[:, pinned:], axis=-1, keepdims=True)
-    exponents[:, pinned:] /= lengths.clip(1e-30)
-    return exponents, np.array(odd)
+        afresh = bends[: len(old) + 1 - pinned] @ directions
+        starts.append(
+            (np.vstack([old[:pinned], afresh]), np.vstack([old_odd[:pinned], 0 * afresh]))
+        )
+    exponents, signs = map(np.array, zip(*starts, strict=True))
+    # Where nothing varies or bends, any group will do as a start.
+    groups = exponents[:, pinned:]
+    groups[np.linalg.norm(groups, axis=-1) < 1e-9] = space.directions[0]
+    groups /= np.linalg.norm(groups, axis=-1, keepdims=True)
+    return exponents, signs
+
+
+def fewer_starts(space: Space, fit: Fit) -> tuple[Array, Array]:
+    """A fit's exponents and signs, with each of its own groups left out in turn."""
+    own = range(1 + len(space.kept), 1 + fit.network.groups)
+    exponents, odd = (t[0].cpu().numpy() for t in (fit.network.exponents, fit.network.odd))
+    return np.array([np.delete(exponents, j, 0) for j in own]), np.array(
+        [np.delete(odd, j, 0) for j in own]
+    )
+
+
+def _telling_sign(sample: Sample, space: Space, residual: Array) -> tuple[Array, Array]:
+    """The inputs whose signs' product goes best with the residual, and that product by row."""
+    subsets = (c for size in range(1, 1 + SIGNED_FACTORS) for c in combinations(space.signed, size))
+    odd = np.array(
+        [np.bincount(c, minlength=len(sample.logs)) for c in islice(subsets, MOST_SIGNS)]
+    )
+    signs = sample.signs(sample.logs.new_tensor(odd)).cpu().numpy()
+    best = np.abs(signs @ (residual - residual.mean())).round(9).argmax()
+    return odd[best].astype(float), signs[best]
 
 
 def whitened(sample: Sample, space: Space) -> Array:

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import combinations
 
 import numpy as np
 import torch
@@ -13,6 +12,7 @@ from physfeat.discovery.rows import Array, Rows, choose_rows
 from physfeat.discovery.sample import Sample
 from physfeat.discovery.search import Search
 from physfeat.discovery.space import Space
+from physfeat.discovery.sums import Sums, propose_sums, total
 from physfeat.errors import PhysfeatError
 from physfeat.groups.dimensions import Dimensions, dimension
 from physfeat.groups.exact import Vector
@@ -21,12 +21,8 @@ from physfeat.quantities.table import Column
 
 # The inputs must beat a constant by this many nats, beyond the answer's length, to count.
 INFORMATIVE = 3.0
-# Pairs of inputs whose sum and difference are tried.
-MOST_PAIRS = 4
 # Without saving a group, a sum must cut the error to this share.
 CLEAR_CUT = 0.7
-
-Sums = dict[str, dict[str, int]]
 
 
 @dataclass(frozen=True)
@@ -117,7 +113,10 @@ def _space(request: Request, rows: Rows, sums: Sums) -> Space:
 def _study(request: Request, rows: Rows) -> Study:
     sample, space = Sample.of(rows, request.device), _space(request, rows, {})
     return Study(
-        request, rows, {}, Search(sample, space, request.critic, request.seed, request.max_groups)
+        request,
+        rows,
+        {},
+        Search(sample, space, request.critic, request.seed, request.max_groups, True),
     )
 
 
@@ -131,56 +130,43 @@ def _of_spread(mean: Study, centre: Array | np.float64) -> Study:
 
 
 def _with_paying_sums(plain: Study) -> Study:
-    """Search again with sums of inputs that the answer uses together, and keep a clear gain."""
-    request, before = plain.request, plain.search
-    sums, values = _proposed_sums(plain)
+    """Search again with sums of like inputs, and keep only those that clearly pay."""
+    sums = propose_sums(plain.request.data, plain.rows.inputs, plain.search.winner)
     if not sums:
         return plain
-    rows = replace(plain.rows, inputs=plain.rows.inputs | values)
-    # Errors are measured as before, so that scores can be compared.
+    best = _widened(plain, sums)
+    if not _pays(best.search, plain.search):
+        return plain
+    used = {name: sums[name] for name in _used(best) if name in sums}
+    for name in list(used):
+        fewer = {other: terms for other, terms in used.items() if other != name}
+        if fewer and not _pays(best.search, (without := _widened(plain, fewer)).search):
+            best, used = without, fewer
+    return best if sums.keys() & _used(best) else plain
+
+
+def _used(study: Study) -> list[str]:
+    exponents = study.search.winner.candidate.array.T
+    return [name for name, each in zip(study.rows.inputs, exponents, strict=True) if each.any()]
+
+
+def _widened(plain: Study, sums: Sums) -> Study:
+    """The search with sums as further inputs. Errors are measured as before, so scores compare."""
+    request, before, inputs = plain.request, plain.search, plain.rows.inputs
+    values = {name: total(terms, inputs) for name, terms in sums.items()}
+    rows = replace(plain.rows, inputs=inputs | values)
     wider = Sample.of(rows, request.device)
     odd = before.sample.odd + (False,) * len(sums)
     sample = replace(before.sample, logs=wider.logs, negative=wider.negative, odd=odd)
     space, count = _space(request, rows, sums), len(before.winner.candidate.groups)
-    after = Search(sample, space, "spline", request.seed, count, reshape=False)
-    ranking = min((before, after), key=lambda search: search.closest.total).ranking
-    old, new = (
-        min(ranking.costs(s.fit, len(s.candidate.groups))[0] + s.length for s in search.ranked)
-        for search in (before, after)
-    )
-    winner = after.winner
-    clear = len(winner.candidate.groups) < count
-    clear |= bool(winner.fit.noise.error < CLEAR_CUT * before.winner.fit.noise.error)
-    if clear and new < old and winner.candidate.array[:, space.proposed].any():
-        return Study(request, rows, sums, after)
-    return plain
+    return Study(request, rows, sums, Search(sample, space, "spline", request.seed, count, False))
 
 
-def _proposed_sums(plain: Study) -> tuple[Sums, dict[str, Array]]:
-    """Sums and differences of like inputs that a power law of the two does not already give."""
-    data, inputs, winner = plain.request.data, plain.rows.inputs, plain.search.winner
-    used = [name for name, e in zip(inputs, winner.candidate.array.T, strict=True) if e.any()]
-    sums: Sums = {}
-    values: dict[str, Array] = {}
-    for pair in combinations([name for name in used if name not in data.sums], 2):
-        if data.columns[pair[0]].si.dimensionality != data.columns[pair[1]].si.dimensionality:
-            continue
-        a, b = sorted(pair, key=lambda name: -np.median(inputs[name]))
-        for name, sign in ((f"{a} - {b}", -1), (f"{a} + {b}", 1)):
-            total, terms = inputs[a] + sign * inputs[b], {a: 1, b: sign}
-            known = name in data.frame or terms in data.sums.values()
-            if not known and _novelty(total, inputs[a], inputs[b]) > winner.fit.noise.error:
-                sums[name], values[name] = terms, total
-        if len(sums) >= 2 * MOST_PAIRS:
-            break
-    return sums, values
-
-
-def _novelty(total: Array, a: Array, b: Array) -> float:
-    """The relative error of the best power law of two inputs, as a stand-in for their sum."""
-    present = (total != 0) & (a != 0) & (b != 0)
-    if present.sum() < 4:
-        return 0.0
-    wanted, *logs = np.log(np.abs([total, a, b])[:, present])
-    design = np.column_stack([np.ones_like(wanted), *logs])
-    return float(np.std(wanted - design @ np.linalg.lstsq(design, wanted)[0]))
+def _pays(richer: Search, plainer: Search) -> bool:
+    """True if a search with more sums scores better, and saves a group or much of the error."""
+    ranking = min((richer, plainer), key=lambda search: search.closest.total).ranking
+    new, old = richer.winner, plainer.winner
+    scores = [ranking.costs(s.fit, len(s.candidate.groups))[0] + s.length for s in (new, old)]
+    saves_group = len(new.candidate.groups) < len(old.candidate.groups)
+    cuts_error = bool(new.fit.noise.error < CLEAR_CUT * old.fit.noise.error)
+    return scores[0] < scores[1] and (saves_group or cuts_error)

@@ -1,0 +1,90 @@
+"""Proposing answers by both routes, with one more group at a time."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from physfeat.discovery.critic import Fit
+from physfeat.discovery.mine import mine_starts
+from physfeat.discovery.network import Step
+from physfeat.discovery.rows import Array
+from physfeat.discovery.sample import Sample
+from physfeat.discovery.space import Candidate, Space
+from physfeat.discovery.sparse import SparseRoute
+from physfeat.discovery.spline import MEDIUM
+from physfeat.discovery.starts import fewer_starts, first_start, further_starts
+from physfeat.discovery.training import CONVERGED, train
+
+# Rows on which the starts are trained, before the best goes on to the whole sample.
+EXPLORED_ROWS = 512
+# The most Gauss-Newton steps from a start.
+STEPS = 20
+# Minimal scales that are proposed with no further group.
+PLAIN_SCALES = 6
+# Candidates taken from each list of proposals. A sample with few rows affords twice as many.
+BREADTH = 4
+
+
+@dataclass
+class Level:
+    """What is known about the answers with one number of groups."""
+
+    start: Fit  # the best of the continuous route, on the first rows
+    sparse: list[Candidate]
+    history: list[Step]
+    refit: Fit | None = None  # on the whole sample
+    scored: bool = False
+
+
+class Levels(list[Level]):
+    """The levels explored so far. The first has only the groups that the user keeps."""
+
+    def __init__(self, sample: Sample, space: Space, critic: str, seed: int) -> None:
+        self.space, self.critic, self._rng = space, critic, np.random.default_rng(seed)
+        self.breadth = BREADTH if len(sample) > EXPLORED_ROWS // 2 else 2 * BREADTH
+        self._sparse = SparseRoute(sample, space, self.breadth)
+        history: list[Step] = []
+        start = self._best(sample, [first_start(sample, space)], history)
+        plain = [Candidate(scale, space.kept) for scale in space.scales[:PLAIN_SCALES]]
+        super().__init__([Level(start, plain, history)])
+
+    @property
+    def groups(self) -> int:
+        """The number of groups at the last level."""
+        return self[-1].start.network.groups
+
+    @property
+    def last_pays(self) -> bool:
+        """False once a further group has failed to improve the fit by more than it costs."""
+        return len(self) == 1 or self[-1].start.total < self[-2].start.total
+
+    def grow(self, sample: Sample) -> None:
+        """Explore one more group."""
+        below, head = self[-1], sample.head(EXPLORED_ROWS)
+        shortlist = self._sparse.extend(below.start)
+        history: list[Step] = []
+        if self.critic == "mine":
+            trained = mine_starts(sample, self.space, below.start, self._rng, history)
+            start = self._best(sample, [trained], None)
+        else:
+            bent = further_starts(head, self.space, below.start, self._rng)
+            start = self._best(sample, [shortlist.starts, bent], history)
+        self.append(Level(start, shortlist.exact, history))
+        if len(self) > 2 and self.last_pays:
+            # A level can owe its gain to a group that the level below should have found.
+            again = self._best(sample, [fewer_starts(self.space, start)], None)
+            if again.total < below.start.total - CONVERGED * STEPS:
+                self[-2] = Level(again, below.sparse, below.history)
+
+    def _best(
+        self, sample: Sample, starts: list[tuple[Array, Array]], history: list[Step] | None
+    ) -> Fit:
+        head, space = sample.head(EXPLORED_ROWS), self.space
+        network = space.free_network(head, *map(np.concatenate, zip(*starts, strict=True)))
+        best = train(head, network, MEDIUM, STEPS, history=history).best()
+        # Which signs a group takes shows only once its exponents have settled.
+        exponents = best.network.exponents.cpu().numpy()
+        signed = space.free_network(head, exponents, space.likely_odd(exponents[0])[None])
+        if signed.odd.equal(best.network.odd):
+            return best
+        return Fit.join([best, train(head, signed, MEDIUM, STEPS)]).best()
