@@ -21,10 +21,12 @@ from physfeat.rans.tensors import Array
 NUDGE = 0.15
 # The first cost of moving a coefficient by one nudge, in units of SST's squared error.
 DAMPING = 3e-4
-# The first cost of using up the whole channel tolerance, in the same units.
-CHANNEL_COST = 3e-3
-# Either cost grows by this factor after a proposal that it should have prevented.
+# That cost grows by this factor after a proposal that is no better.
 CAUTION = 3.0
+# Costs of using up the whole channel tolerance, in the same units, tried in turn.
+CHANNEL_PRICES = np.geomspace(1e-3, 10, 41)
+# Proposals aim at this share of the tolerance, since the linear model is not exact.
+MARGIN = 0.9
 # Proposals that the channel solver may turn down in each round.
 SCREENINGS = 8
 # Coefficients are rounded before they are run, so that the printed closure is the scored one.
@@ -103,7 +105,7 @@ class _Model:
         self.move(start, misfit)
         self._slopes = np.zeros((len(misfit), len(pool)))
         self._channel_slopes = np.zeros((len(self._channel), len(pool)))
-        self.damping, self._channel_cost = DAMPING, CHANNEL_COST
+        self.damping = DAMPING
 
     def move(self, closure: Closure, misfit: Array) -> None:
         self._centre, self._misfit = self._point(closure), misfit
@@ -114,8 +116,11 @@ class _Model:
         self._update(self._channel_slopes, closure, channel_changes(closure) - self._channel)
 
     def propose(self, max_terms: int) -> Closure:
+        """The model's best closure, revised until the channel solver has no objection."""
         for _ in range(SCREENINGS):
-            closure = self._select(max_terms)
+            point = self._select(max_terms) * self._nudges
+            values = zip(self._pool, point, strict=True)
+            closure = Closure({term: float(f"{c:.{DIGITS}g}") for term, c in values if c})
             try:
                 changes = channel_changes(closure)
             except Diverged:
@@ -124,19 +129,25 @@ class _Model:
             if np.abs(changes).max() <= self._tolerance:
                 break
             self._update(self._channel_slopes, closure, changes - self._channel)
-            self._channel_cost *= np.sqrt(CAUTION)
         return closure
 
-    def _select(self, max_terms: int) -> Closure:
-        weight = np.sqrt(self._channel_cost) / self._tolerance
-        trust = np.sqrt(self.damping) * np.eye(len(self._pool))
-        matrix = np.vstack([self._slopes, weight * self._channel_slopes, trust])
-        now = np.concatenate([self._misfit, weight * self._channel, np.zeros(len(trust))])
-        best = select(DenseLibrary(matrix), matrix @ self._centre - now, max_terms=max_terms)[-1]
-        values = zip(best.indices, best.coefficients, strict=True)
-        return Closure(
-            {self._pool[i]: float(f"{c * self._nudges[i]:.{DIGITS}g}") for i, c in values}
-        )
+    def _select(self, max_terms: int) -> Array:
+        """The best sparse point, at the least price on the channel that keeps it in bounds."""
+        count = len(self._pool)
+        flows = np.linalg.qr(np.column_stack([self._slopes, self._misfit]), mode="r")
+        channel = np.column_stack([self._channel_slopes, self._channel]) / self._tolerance
+        trust = np.sqrt(self.damping) * np.eye(count, count + 1)
+        for price in CHANNEL_PRICES:
+            table = np.vstack([flows, np.sqrt(price) * channel, trust])
+            slopes, now = table[:, :-1], table[:, -1]
+            best = select(DenseLibrary(slopes), slopes @ self._centre - now, max_terms=max_terms)[
+                -1
+            ]
+            point = np.zeros(count)
+            point[list(best.indices)] = best.coefficients
+            if np.abs(channel @ np.append(point - self._centre, 1)).max() <= MARGIN:
+                break
+        return point
 
     def _point(self, closure: Closure) -> Array:
         return np.asarray([closure.terms.get(term, 0) for term in self._pool] / self._nudges)

@@ -30,10 +30,12 @@ GAMMA = (5 / 9, 0.44)
 BETA = (0.075, 0.0828)
 # The share of each update that is kept. Full updates oscillate between two profiles.
 RELAXATION = 0.6
+# A closure with a sharp switch needs less: the share is halved after each so many iterations.
+PATIENCE = 150
 # A relative change in the velocity below this ends the iteration.
 TOLERANCE = 1e-8
-# Plain SST needs a tenth of these.
-MAX_ITERATIONS = 2000
+# Plain SST needs under a tenth of these.
+MAX_ITERATIONS = 1200
 # k never falls to zero, where its equation would stay.
 K_FLOOR = 1e-30
 # Keeps the cross-diffusion positive in F1, and is far below its size at any Reynolds number.
@@ -84,7 +86,8 @@ def solve_sst(grid: Grid, closure: Closure) -> tuple[Array, Array, Array, Array]
     k = (1 - 0.75 * y / y[-1]) * np.tanh(y / 20) ** 2 / np.sqrt(BETA_STAR)
     omega = _wall_omega(k, y)
     nut, u, extra_stress = k / omega, np.zeros_like(y), np.zeros_like(y)
-    for _ in range(MAX_ITERATIONS):
+    for iteration in range(MAX_ITERATIONS):
+        share = RELAXATION / 2 ** min(iteration // PATIENCE, 2)
         slopes = (total - grid.below(extra_stress, 0)) / (1 + grid.below(nut, 0))
         previous, u = u, np.cumsum(slopes * grid.gaps)
         change = np.abs(u - previous).max()
@@ -94,9 +97,9 @@ def solve_sst(grid: Grid, closure: Closure) -> tuple[Array, Array, Array, Array]
             break
         dudy = grid.gradient(u, 0)
         stress, rate = _corrections(closure, dudy, k, omega, nut, y)
-        extra_stress += RELAXATION * (stress - extra_stress)
+        extra_stress += share * (stress - extra_stress)
         k, omega = _transport(grid, np.abs(dudy), k, omega, nut, rate)
-        nut = nut + RELAXATION * (sst_viscosity(k, omega, np.abs(dudy), y, 1) - nut)
+        nut = nut + share * (sst_viscosity(k, omega, np.abs(dudy), y, 1) - nut)
     raise Diverged(
         f"The channel at Re_tau {grid.faces[-1]:g} does not converge with this closure. "
         "Try smaller coefficients."

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations_with_replacement
+from operator import itemgetter
 
 import numpy as np
 
@@ -91,7 +92,10 @@ def fit_anisotropy(
 def fit_production(
     flows: Sequence[Flow], terms: Sequence[Term] | None = None, *, max_terms: int = 6
 ) -> Fit:
-    """Fit `R = g(groups) k tau |S|^2` to each flow's `residual`, from `library(["R"])` by default."""
+    """Fit `R = g(groups) k tau |S|^2` to each flow's `residual`.
+
+    The default `terms` are `library(["R"])`.
+    """
     terms = library(["R"]) if terms is None else list(dict.fromkeys(terms))
     if any(term.part != "R" for term in terms):
         raise PhysfeatError("The terms hold tensors. Fit those with fit_anisotropy.")
@@ -103,13 +107,10 @@ def _fit(flows: Sequence[Flow], terms: list[Term], max_terms: int) -> Fit:
         raise PhysfeatError("Give a list of one or more flows, each with its own name.")
     if max_terms < 1 or not terms:
         raise PhysfeatError("There is no term to fit. Give some terms, and max_terms >= 1.")
-    rows = [Rows(flow, terms) for flow in flows]
-    front = _front(rows, terms, max_terms)
-    for _ in range(ROUNDS):
-        best = min(front, key=lambda subset: subset.score)
-        if not sum(each.trim(_closure(best, terms)) for each in rows):
-            break
-        front = _front(rows, terms, max_terms)
+    whole = [Rows(flow, terms) for flow in flows]
+    # Bad cells with extreme groups can draw terms of their own, and then do not look wild.
+    starts = (whole, [each.ordinary() for each in whole])
+    _, rows, front = min((_settle(start, terms, max_terms) for start in starts), key=itemgetter(0))
 
     folds = [
         (held, _front([each for each in rows if each is not held], terms, len(front)))
@@ -127,6 +128,20 @@ def _fit(flows: Sequence[Flow], terms: list[Term], max_terms: int) -> Fit:
     if candidates[-1].error < EXACT:
         pick = next(i for i, c in enumerate(candidates) if c.error < EXACT)
     return Fit(tuple(candidates), pick, {r.flow.name: r.left_out for r in rows if r.left_out})
+
+
+def _settle(
+    rows: list[Rows], terms: list[Term], max_terms: int
+) -> tuple[float, list[Rows], list[Subset]]:
+    """Fit and leave out wild cells in turn. Returns a robust error, the rows and their front."""
+    front = _front(rows, terms, max_terms)
+    for _ in range(ROUNDS):
+        best = _closure(min(front, key=lambda subset: subset.score), terms)
+        before, rows = rows, [each.trimmed(best) for each in rows]
+        if rows == before:
+            break
+        front = _front(rows, terms, max_terms)
+    return sum(each.robust_error(best) for each in rows), rows, front
 
 
 def _front(rows: list[Rows], terms: list[Term], max_terms: int) -> list[Subset]:

@@ -1,6 +1,9 @@
 """One flow as rows of a weighted least-squares problem, in which no few cells can dominate."""
 
+from copy import copy
+
 import numpy as np
+from numpy.typing import NDArray
 
 from physfeat.errors import PhysfeatError
 from physfeat.laws.selector import Subset
@@ -53,6 +56,8 @@ class Rows:
         }
         if not self._target[self._usable].any():
             raise PhysfeatError(f"{flow!r} leaves nothing to fit. Cells left out: {self._faults}.")
+        self._scale = cells.production if "R" in self._parts else cells.k
+        self._floor = ROUNDING * _good(np.linalg.norm(self._target[self._usable], axis=1))
         self._damping = self._dampen()
         self._kept = np.ones(len(self._usable), dtype=bool)
         self.compressed = self._compress()
@@ -66,18 +71,38 @@ class Rows:
         fitted = self.compressed[:, list(subset.indices)] @ subset.coefficients
         return float(np.linalg.norm(fitted - self.compressed[:, -1]))
 
-    def trim(self, closure: Closure) -> bool:
-        """Leave out the cells that a closure misses wildly. True if that changes the rows."""
+    def ordinary(self) -> "Rows":
+        """The rows of the cells in which nothing is extreme, as a start that bad cells miss."""
+        sizes = [self._scale, np.linalg.norm(self._target, axis=1), *self._groups.values()]
+        table = np.array(sizes)[:, self._usable]
+        low, high = np.quantile(table, [1 - GOOD_SHARE, GOOD_SHARE], axis=1, keepdims=True)
+        return self._keeping(((table >= low) & (table <= high)).all(axis=0))
+
+    def trimmed(self, closure: Closure) -> "Rows":
+        """The rows of the cells that a closure does not miss wildly; `self` if that is no change."""
+        misfit, usual = self._misfit(closure)
+        return self._keeping(misfit <= WILD * usual)
+
+    def robust_error(self, closure: Closure) -> float:
+        """The log of a closure's mean squared misfit over all usable cells, wild ones capped."""
+        misfit, usual = self._misfit(closure)
+        squares = np.clip(misfit, self._floor, WILD * usual) ** 2
+        return float(np.log(np.average(squares, weights=self.flow.volume[self._usable])))
+
+    def _keeping(self, kept: NDArray[np.bool_]) -> "Rows":
+        if (kept == self._kept).all() or not self._target[self._usable[kept]].any():
+            return self
+        other = copy(self)
+        other._kept = kept
+        other.compressed = other._compress()
+        return other
+
+    def _misfit(self, closure: Closure) -> tuple[Array, float]:
+        """In each usable cell, and the largest among the good ones."""
         fitted = self._columns(list(closure.terms), self._usable) @ list(closure.terms.values())
         target = self._target[self._usable]
         misfit = np.linalg.norm(fitted - target, axis=1) * self._damping
-        floor = ROUNDING * _good(np.linalg.norm(target, axis=1))
-        kept = misfit <= WILD * max(_good(misfit), floor)
-        if (kept == self._kept).all():
-            return False
-        self._kept = kept
-        self.compressed = self._compress()
-        return True
+        return misfit, max(_good(misfit), self._floor)
 
     def _stress(self, b: Array) -> Array:
         return np.asarray(2 * self.flow.cells.k[:, None] * b[:, *_UPPER] * _MULTIPLICITY)
@@ -85,16 +110,15 @@ class Rows:
     def _dampen(self) -> Array:
         """Weights below 1 for cells whose scale or rotation is out of proportion."""
         cells, at = self.flow.cells, self._usable
-        scale = cells.production[at] if "R" in self._parts else cells.k[at]
         # Rotation is the one unbounded input of the terms, which hold its square and higher powers.
         spin = 1 + contract(cells.rotation[at], cells.rotation[at]) * cells.tau[at] ** 2
         damping = np.ones(len(at))
-        for size, power in ((scale, 1), (spin, 4)):
+        for size, power in ((self._scale[at], 1), (spin, 4)):
             large = size > (usual := _good(size))
             damping[large] *= (usual / size[large]) ** power
         return damping
 
-    def _columns(self, terms: list[Term], at: Array | np.ndarray) -> Array:
+    def _columns(self, terms: list[Term], at: NDArray[np.intp]) -> Array:
         """Of shape (cells, components, terms)."""
         groups = {name: values[at, None] for name, values in self._groups.items()}
         parts = {name: values[at] for name, values in self._parts.items()}
