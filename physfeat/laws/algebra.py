@@ -33,6 +33,10 @@ def _product(term: Term, space: Space, top: bool = False) -> Term:
     return result
 
 
+def _size(number: Number) -> Number:
+    return -number if number < 0 else number
+
+
 def _is_half(group: Monomial, exponent: Number) -> bool:
     return all(2 * exponent * entry % 1 == 0 for entry in group)
 
@@ -60,7 +64,7 @@ def _times(first: Term, second: Term, space: Space) -> Term:
 def _raised(term: Term, power: Number, space: Space) -> Term:
     """`term**power`, of its magnitude unless the power is whole."""
     whole = not is_fitted(power) and power % 1 == 0
-    base = term.coefficient if whole else abs(term.coefficient)
+    base = term.coefficient if whole else _size(term.coefficient)
     if not is_fitted(base) and (whole or base == 1):
         coefficient: Number = base**power if whole and base else base
     else:
@@ -181,4 +185,4 @@ def _common(
     # Dividing two exact coefficients by a fitted one would untie them.
     tied = is_fitted(pivot.coefficient) and sum(not is_fitted(t.coefficient) for t in terms) > 1
     coefficient = ONE if tied else pivot.coefficient
-    return Term(coefficient if whole else abs(coefficient), monomial, tuple(shared))
+    return Term(coefficient if whole else _size(coefficient), monomial, tuple(shared))

@@ -66,11 +66,13 @@ def _as_scaling(found: Scaling) -> Scaling:
 def _check_arguments(data: Any, found: Any, max_terms: Any, sign: Any, seed: Any) -> None:
     if not isinstance(data, Quantities):
         raise PhysfeatError(
-            f"data must come from physfeat.declare or physfeat.read, not be a {type(data).__name__}."
+            f"data must come from physfeat.declare or physfeat.read, "
+            f"not be a {type(data).__name__}."
         )
     if not isinstance(found, Scaling):
         raise PhysfeatError(
-            f"found must be a result of physfeat.discover or a Scaling, not a {type(found).__name__}."
+            f"found must be a result of physfeat.discover or a Scaling, "
+            f"not a {type(found).__name__}."
         )
     if not found.informative:
         raise PhysfeatError(

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from physfeat.laws.evaluate import Array
 from physfeat.laws.model import (
@@ -81,7 +82,7 @@ def _offsets(x: Array) -> Array:
 
 def _frequencies(x: Array) -> Array:
     """Steps of half a radian on a typical row, up to four periods."""
-    return np.arange(1, 49) * 0.5 / np.sqrt(np.mean(x * x))
+    return np.arange(1.0, 49.0) * 0.5 / float(np.sqrt(np.mean(x * x)))
 
 
 @dataclass(frozen=True)
@@ -119,7 +120,7 @@ class Words:
     term: Callable[[int], Term]
     values: Array
     costs: Array
-    families: Array
+    families: NDArray[np.intp]
 
     @cached_property
     def squares(self) -> Array:
@@ -143,7 +144,7 @@ class Vocabulary:
             lambda i: Term(ONE, self.space.rounded(self.exponents[i])),
             self.points.monomials(self.exponents),
             self.costs,
-            np.arange(len(self.costs), dtype=float),
+            np.arange(len(self.costs)),
         )
 
     @cached_property
@@ -172,7 +173,7 @@ class Vocabulary:
     def _listed(self, terms: Sequence[Term], costs: Sequence[float]) -> Words:
         table = np.reshape([values(term, self.points) for term in terms], (-1, len(self.points)))
         kept = np.flatnonzero(np.isfinite(table).all(axis=1))
-        return Words(lambda i: terms[kept[i]], table[kept], np.array(costs)[kept], kept * 1.0)
+        return Words(lambda i: terms[kept[i]], table[kept], np.array(costs)[kept], kept)
 
     @cached_property
     def tuned(self) -> Words:
@@ -187,6 +188,7 @@ class Vocabulary:
             self._tuned([BINOMIAL], BINOMIALS),
             self.plain,
             self.tuned,
+            self._tuned(FORMS, 2),  # the simplest group, either way up, is never crowded out
         )
         return [Words(w.term, np.log(np.abs(w.values)), w.costs, w.families) for w in lists]
 

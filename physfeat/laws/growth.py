@@ -18,12 +18,13 @@ from physfeat.laws.model import (
     slopes,
     values,
 )
-from physfeat.laws.refine import Fit, Sample
+from physfeat.laws.refine import STEEPEST, Fit, Sample
 from physfeat.laws.space import Monomial, Space
 
-# The most promising so many additions of each kind are fitted; more to a bare power law.
+# The most promising so many additions of each kind are fitted. A bare power law tries all factors.
 ADDITIONS = 4
-FIRST_ADDITIONS = 24
+# Each list of words offers its best so many families.
+FAMILIES = 5
 # The relative size of the term that probes how the model responds at one place.
 PROBE = 1e-7
 
@@ -41,9 +42,8 @@ def neighbours(fit: Fit, sample: Sample, words: Vocabulary) -> Iterator[Term]:
     )
     for _, put in list(places(model, space))[1:]:
         yield put()
-    count = ADDITIONS if model.factors else FIRST_ADDITIONS
-    for offers in (_terms(fit, sample, words, count // 2), _factors(fit, sample, words, count)):
-        for _, build in sorted(offers, key=lambda offer: offer[0])[:count]:
+    for offers, count in ((_terms, ADDITIONS), (_factors, ADDITIONS if model.factors else None)):
+        for _, build in sorted(offers(fit, sample, words), key=lambda offer: offer[0])[:count]:
             yield from build()
 
 
@@ -105,7 +105,7 @@ def _with_inner_exponents(model: Term, space: Space) -> Term:
 
 
 def _screen(
-    words: Words, slope: Array, residual: Array, basis: Array, sample: Sample, count: int
+    words: Words, slope: Array, residual: Array, basis: Array, sample: Sample
 ) -> Iterator[tuple[float, Term, float]]:
     """The best words to add along `slope`, one of a family: their scores and their amounts."""
     products = np.vstack([residual, basis]) * slope @ words.values.T
@@ -115,7 +115,7 @@ def _screen(
     left = np.maximum(residual @ residual - amounts * products[0], sample.rounding)
     scores = sample.evidence / 2 * np.log(left + sample.unexplained) + words.costs
     order = np.argsort(scores)[: np.isfinite(scores).sum()]
-    for index in order[np.sort(np.unique(words.families[order], return_index=True)[1])[:count]]:
+    for index in order[np.sort(np.unique(words.families[order], return_index=True)[1])[:FAMILIES]]:
         yield float(scores[index]), words.term(index), float(amounts[index])
 
 
@@ -129,7 +129,7 @@ def _unexplained(model: Term, sample: Sample) -> tuple[Array, Array, Array]:
     return value, basis, residual - basis @ residual @ basis
 
 
-def _terms(fit: Fit, sample: Sample, words: Vocabulary, count: int) -> Iterator[Offer]:
+def _terms(fit: Fit, sample: Sample, words: Vocabulary) -> Iterator[Offer]:
     """Each term times a word, to stand beside the term or in its place."""
     space = words.space
     value, basis, residual = _unexplained(fit.model, sample)
@@ -145,16 +145,20 @@ def _terms(fit: Fit, sample: Sample, words: Vocabulary, count: int) -> Iterator[
         ratio = float(np.median(old / alone))
         return [put(term, new), put(new._replace(coefficient=new.coefficient * ratio))]
 
-    for term, put in places(fit.model, space):
-        for stem in dict.fromkeys([term, term._replace(factors=())]):
+    for place, (term, put) in enumerate(places(fit.model, space)):
+        stems = [term, term._replace(factors=())]
+        if place == 0:  # beside the whole model, a word may also multiply the discovered scale
+            size = np.median(np.abs(value / sample.points.monomial(space.scale)))
+            stems.append(Term(float(size), space.times(space.scale, fit.model.monomial, -1)))
+        for stem in dict.fromkeys(stems):
             probe = put(term, stem._replace(coefficient=PROBE * stem.coefficient))
             slope = (values(probe, sample.points) - value) * sample.weights / PROBE
             for each in (words.ratios, words.plain, words.tuned):
-                for score, word, amount in _screen(each, slope, residual, basis, sample, count):
+                for score, word, amount in _screen(each, slope, residual, basis, sample):
                     yield score, partial(build, term, put, stem, word, amount)
 
 
-def _factors(fit: Fit, sample: Sample, words: Vocabulary, count: int) -> Iterator[Offer]:
+def _factors(fit: Fit, sample: Sample, words: Vocabulary) -> Iterator[Offer]:
     """The model times a power of a word or an exponential, with the scale's exponents refitted."""
     space = words.space
     for groups in bases(space):
@@ -167,10 +171,10 @@ def _factors(fit: Fit, sample: Sample, words: Vocabulary, count: int) -> Iterato
             return [_rebalanced(model, factor, sample)]
 
         for each in words.logarithms:
-            for score, word, amount in _screen(each, slope, residual, basis, sample, count):
-                factor = word.factors[0]._replace(exponent=amount)
-                yield score, partial(build, model, factor)
-        for score, word, amount in _screen(words.ratios, slope, residual, basis, sample, count):
+            for score, word, amount in _screen(each, slope, residual, basis, sample):
+                if abs(amount) < STEEPEST:
+                    yield score, partial(build, model, word.factors[0]._replace(exponent=amount))
+        for score, word, amount in _screen(words.ratios, slope, residual, basis, sample):
             yield score, partial(build, model, Factor(EXP, (word._replace(coefficient=amount),)))
 
 

@@ -1,7 +1,7 @@
 """What users know before a fit: terms of their own, and limits."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -43,7 +43,7 @@ def in_groups(given: Any, points: Points, argument: str) -> sp.Expr:
         expr = expr.xreplace({sp.Symbol(first): rest / count})
     factors = sorted({s.name for s in expr.free_symbols} - set(names))
     failure = PhysfeatError(
-        f"{given} in {argument} is not a function of the groups: {', '.join(map(repr, groups)) or 'none'}. "
+        f"{given} in {argument} is not a function of the groups: {_listed(groups)}. "
         "Write it in them, or add a group with keep= in discover."
     )
     if not set(factors) <= {name for group in groups for name in group.exponents}:
@@ -84,56 +84,45 @@ def own_terms(terms: Sequence[Any], points: Points) -> list[Function]:
 
 def limit_rows(limits: Limits, rows: Rows) -> Rows | None:
     """Made-up rows that a law obeys if it has these limits, weighted by the size of the target."""
-    space, found = rows.points.space, rows.points.space.found
-    names = [group.name for group in found.groups]
-    starts = rows.take(
-        np.linspace(0, len(rows.target) - 1, APPROACHES).astype(np.intp)
-    ).points.table
-    typical = np.median(np.abs(rows.target / rows.points.monomial(space.scale)))
-    result = None
+    groups = rows.points.space.found.groups
+    places: dict[Any, int] = {key: i for i, g in enumerate(groups) for key in (g, g.name)}
+    parts = []
     for key, given in limits.items():
         group, end = key if isinstance(key, tuple) and len(key) == 2 else (None, None)
-        if group not in (*names, *found.groups) or not isinstance(end, int | float) or not end >= 0:
+        if group not in places or not isinstance(end, int | float) or not end >= 0:
             raise PhysfeatError(
-                f"Each key of limits is a group and the value, zero or more, that it tends to, as in "
-                f"{{('y+', 0): 0}}, not {key!r}. The groups are: {', '.join(map(str, names)) or 'none'}."
+                "Each key of limits is a group and the value, zero or more, that it tends to, as "
+                f"in {{('y+', 0): 0}}, not {key!r}. The groups are: {_listed(groups)}."
             )
-        place = (names if isinstance(group, str) else found.groups).index(group)
         expected = in_groups(given, rows.points, "limits")
-        sizes = np.abs(rows.points.table[str(names[place])])
-        # These powers of one number, on the factors, change this group alone.
-        way = np.linalg.pinv(np.array(space.groups)[:, : space.size])[:, place]
+        sizes = np.abs(rows.points.table[str(groups[places[group]].name)])
         for beyond in BEYOND:
-            goal = (
-                sizes[sizes > 0].min() / beyond
-                if end == 0
-                else sizes.max() * beyond
-                if end == np.inf
-                else end
-            )
-            ratio = goal / np.abs(starts[str(names[place])])
-            table = {
-                name: starts[name] * ratio**power
-                for name, power in zip(space.names, way, strict=True)
-            }
-            table |= {str(g.name): replace(g, sums={}).values(table) for g in found.groups}
-            points = Points(space, table)
-            scale, reduced = points.monomial(space.scale), evaluate(expected, table)
-            weights = np.abs(scale * np.where(reduced == 0, typical, reduced)) ** -2.0
-            new = Rows(points, scale * reduced, weights, None)
-            new = new.take(np.flatnonzero(np.isfinite(new.target * weights)))
-            if not len(new.target):
-                raise PhysfeatError(
-                    f"The limit {expected} is not finite as {names[place]} tends to {end}."
-                )
-            result = (
-                replace(
-                    new,
-                    points=result.points.joined(new.points),
-                    target=np.append(result.target, new.target),
-                    weights=np.append(result.weights, new.weights),
-                )
-                if result
-                else new
-            )
-    return result
+            ends = {0: sizes[sizes > 0].min() / beyond, np.inf: sizes.max() * beyond}
+            parts.append(_moved(rows, places[group], ends.get(end, end), expected))
+    return reduce(Rows.joined, parts) if parts else None
+
+
+def _moved(rows: Rows, place: int, goal: float, expected: sp.Expr) -> Rows:
+    """A few rows with one group moved to `goal`, and the target that is expected there."""
+    space, groups = rows.points.space, rows.points.space.found.groups
+    name = str(groups[place].name)
+    movable = np.flatnonzero(rows.points.table[name])
+    start = rows.points.take(
+        movable[np.linspace(0, len(movable) - 1, APPROACHES).astype(int)]
+    ).table
+    # These powers of one number, on the factors, change this group alone.
+    powers = np.linalg.pinv(np.array(space.groups)[:, : space.size])[:, place]
+    ratio = goal / np.abs(start[name])
+    table = {n: start[n] * ratio**power for n, power in zip(space.names, powers, strict=True)}
+    factors = Points(space, table)
+    table |= {str(group.name): factors.monomial(space.of(group)) for group in groups}
+    scale, reduced = factors.monomial(space.scale), evaluate(expected, table)
+    typical = np.median(np.abs(rows.target / rows.points.monomial(space.scale)))
+    weights = np.square(1 / scale / np.where(reduced == 0, typical, reduced))
+    if not np.isfinite(scale * reduced * weights).all():
+        raise PhysfeatError(f"The limit {expected} is not finite near {name} = {goal:g}.")
+    return Rows(Points(space, table), scale * reduced, weights, None)
+
+
+def _listed(groups: Sequence[Group]) -> str:
+    return ", ".join(map(repr, groups)) or "none"

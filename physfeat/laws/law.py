@@ -148,7 +148,7 @@ class Law:
     def check(
         self, rows: pd.DataFrame | Quantities, false_alarm: float = 0.01
     ) -> uncertainty.Check:
-        """Which rows break the law, if no more than `false_alarm` of those that obey it may seem to."""
+        """Which rows break the law. Of those that obey it, at most `false_alarm` seem to."""
         return uncertainty.check(self, *self._table(rows, tuple(self.columns)), false_alarm)
 
     def _table(

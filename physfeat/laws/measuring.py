@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pint
@@ -14,11 +15,22 @@ from physfeat.laws.law import Constant, Error, Law, Scatter
 from physfeat.laws.noise import Noise, likeliest_mix, rounding_of
 from physfeat.laws.refine import covariance
 from physfeat.laws.rows import Rows
+from physfeat.laws.space import Points
 from physfeat.laws.uncertainty import gradient, tail_quantiles
 from physfeat.quantities.table import Column
 
 # However smooth residuals are, intervals rest on this many degrees of freedom.
 LEAST_FREEDOM = 3
+
+
+def ranges_of(
+    scaling: Scaling, points: Points, rows: Any = slice(None)
+) -> dict[str, tuple[float, float]]:
+    """The lowest and highest value of each group on some rows."""
+    values = {
+        str(group.name): points.monomial(points.space.of(group))[rows] for group in scaling.groups
+    }
+    return {name: (float(each.min()), float(each.max())) for name, each in values.items()}
 
 
 @dataclass(frozen=True)
@@ -37,19 +49,16 @@ class Ruler:
         """The SI unit of each column."""
         return {name: column.si for name, column in self.columns.items()}
 
-    def ranges(self, scaling: Scaling) -> dict[str, tuple[float, float]]:
-        """The lowest and highest value of each group, on the rows used."""
-        return {name: (float(v.min()), float(v.max())) for name, v in self._groups(scaling).items()}
-
     def law(
         self, scaling: Scaling, form: sp.Expr, constants: Mapping[str, float], unseen: Array | None
     ) -> Law:
         """The law with this formula. `unseen` are its predictions on held-out cases."""
         points, used = self.rows.points, ~self.noise.wild
-        groups, scale = self._groups(scaling), points.monomial(points.space.of(scaling.scale))[used]
+        groups = {str(g.name): points.monomial(points.space.of(g))[used] for g in scaling.groups}
+        scale = points.monomial(points.space.of(scaling.scale))[used]
 
         def predict(values: Mapping[str, float]) -> Array:
-            return scale * evaluate(form, {**groups, **values})
+            return np.asarray(scale * evaluate(form, {**groups, **values}))
 
         prediction, unseen = predict(constants), None if unseen is None else unseen[used]
         scatter = self._scatter(prediction, gradient(predict, constants), scale, unseen)
@@ -62,7 +71,7 @@ class Ruler:
             form=form,
             constants=tuple(Constant(name, c, c - half, c + half) for (name, c), half in bounded),
             columns={name: self.columns[name] for name in (scaling.target, *inputs)},
-            ranges=self.ranges(scaling),
+            ranges=ranges_of(scaling, points, used),
             error=self._error(prediction, unseen),
             scatter=scatter,
             rows_used=len(prediction),
@@ -70,10 +79,6 @@ class Ruler:
             seed=self.seed,
             data_hash=self.data_hash,
         )
-
-    def _groups(self, scaling: Scaling) -> dict[str, Array]:
-        points, used = self.rows.points, ~self.noise.wild
-        return {str(g.name): points.monomial(points.space.of(g))[used] for g in scaling.groups}
 
     def _error(self, prediction: Array, unseen: Array | None) -> Error:
         used, relative = ~self.noise.wild, self.noise.relative

@@ -11,6 +11,7 @@ A `Fraction` in the tree is exact, and a `float` is fitted.
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import reduce
 from math import prod
 from typing import Any, NamedTuple
 
@@ -144,9 +145,15 @@ def monomials(term: Term) -> Iterator[Monomial]:
             yield node.monomial if isinstance(node, Term) else node.group
 
 
-def count_waves(term: Term) -> int:
-    """The number of periodic factors."""
-    return sum(f.function.periodic + sum(map(count_waves, f.terms)) for f in term.factors)
+def count_waves(model: Term, space: Space) -> int:
+    """The number of periodic factors, other than those of a lone input, which may be an angle."""
+
+    def is_angle(term: Term) -> bool:
+        lone = list(filter(None, term.monomial[: space.size])) in ([], [1])
+        return lone and not (term.factors or term.powers)
+
+    factors = (node for _, node in numbers(model) if isinstance(node, Factor))
+    return sum(f.function.periodic and not all(map(is_angle, f.terms)) for f in factors)
 
 
 def description_length(model: Term, space: Space, per_number: float) -> float:
@@ -174,6 +181,7 @@ def description_length(model: Term, space: Space, per_number: float) -> float:
             total += sum(
                 TERM + group(inner.monomial) + product(inner) for inner in terms
             ) - TERM * bool(terms)
+            total += EXTENSION * (exponent != 1 and function is not SUM)
             total += FREQUENCY * (function.periodic and is_fitted(terms[0].coefficient))
         return total
 
@@ -196,7 +204,8 @@ def _term(term: Term, points: Points, derive: bool) -> tuple[Array, list[Array]]
     if term.powers:
         plain = plain * np.exp(sum(float(e) * points.centred_log(g) for g, e in term.powers))
     parts = [_factor(factor, points, derive) for factor in term.factors]
-    coefficient = term.coefficient if is_fitted(term.coefficient) else float(term.coefficient)
+    # While words are tabulated, a coefficient may be a column of trial values.
+    coefficient: Any = term.coefficient if is_fitted(term.coefficient) else float(term.coefficient)
     unit = prod((part for part, _ in parts), start=plain)
     value = unit * coefficient
     if not derive:
@@ -215,8 +224,8 @@ def _term(term: Term, points: Points, derive: bool) -> tuple[Array, list[Array]]
 def _factor(factor: Factor, points: Points, derive: bool) -> tuple[Array, list[Array]]:
     function, exponent = factor.function, float(factor.exponent)
     parts = [_term(term, points, derive) for term in factor.terms]
-    argument = sum((part for part, _ in parts[1:]), parts[0][0]) if parts else points.table
-    base = function.value(argument)
+    argument = reduce(np.add, (part for part, _ in parts)) if parts else np.zeros(len(points))
+    base = function.value(points.table if function.given else argument)
     if exponent < 0 and base.ndim == 1 and base.min() < 0 < base.max():
         base = base * np.nan
     value = base if exponent == 1 else base**exponent

@@ -1,9 +1,9 @@
 """What residuals say about the rows: how they scatter, which are wild, and how many count."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 from itertools import combinations_with_replacement
-from math import comb, prod
+from math import comb
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,13 +17,15 @@ NEIGHBOURS = 6
 PROBES = 1000
 # A row this many deviations from the law, and from its neighbours, is an outlier.
 WILD = 6.0
+# With fewer rows than this, none is called an outlier.
+FEWEST_JUDGES = 20
 # A mixture of two kinds of noise must be this many nats likelier than one kind.
 MIXTURE = 5.0
 # The rows that count toward the kind of noise. Misfit takes the shape of the weights that it was
 # fitted under, so it must differ grossly before an error other than the relative one is used.
 NOISE_ROWS = 300
 MISFIT_ROWS = 3
-# A residual below this share of the prediction is rounding, and no row is wild for so many times it.
+# Below this share of the prediction a residual is rounding; one this many times it may be wild.
 ROUNDING = 1e-12
 RESOLVED = 1e3
 # Relative errors mean little if many are larger than this.
@@ -48,13 +50,13 @@ class Mix:
 
 
 def rounding_of(prediction: Array) -> Array:
-    """The size of rounding error on each row, which near a zero is that of the terms that cancel."""
+    """Each row's rounding error, which near a zero is that of the terms that cancel."""
     sizes = np.abs(prediction)
-    return ROUNDING * (sizes + np.quantile(sizes, 0.25)) + 1e-300
+    return ROUNDING * (sizes + float(np.quantile(sizes, 0.25))) + 1e-300
 
 
 def likeliest_mix(residual: Array, prediction: Array, scale: Array, most: int = NOISE_ROWS) -> Mix:
-    """The kind of noise under which residuals are likeliest, by a Laplace law to resist outliers."""
+    """The likeliest kind of noise, by a Laplace law so as to resist outliers."""
     sizes = [np.ones(len(residual)), np.abs(prediction), np.abs(scale)]
     units = np.diag([1 / (np.median(size) or size.mean() or 1) for size in sizes])
     options = [(units[1], 0.0), (units[0], 1.0), (units[2], 2.0)]
@@ -92,7 +94,7 @@ class Neighbourhood:
     """Which rows lie next to which, and which share a case."""
 
     def __init__(self, rows: Rows) -> None:
-        self._rows, self._cases = rows, rows.cases
+        self.rows, self._cases = rows, rows.cases
         self._positions = rows.points.positions(rows.points.space.basis)
 
     @property
@@ -102,7 +104,7 @@ class Neighbourhood:
 
     def noise(self, prediction: Array) -> Noise:
         """What is left of the rows by these predictions."""
-        rows, trust = self._rows, np.sqrt(self._rows.weights)
+        rows, trust = self.rows, np.sqrt(self.rows.weights)
         scale, rounding = rows.points.monomial(rows.points.space.scale), rounding_of(prediction)
         residual = (rows.target - prediction) * trust
         exact = np.median(np.abs(residual) / rounding) < 1
@@ -130,8 +132,8 @@ class Neighbourhood:
         """What `slopes` and `size` times a polynomial leave of residuals, and if that is all."""
         count = self._positions.shape[1]
         degree = max(d for d in range(9) if comb(count + d, d) <= SMOOTHER)
-        factors = combinations_with_replacement([1.0, *self._positions.T], degree)
-        columns = np.vstack([[prod(each, start=size) for each in factors], slopes])
+        factors = combinations_with_replacement([np.ones(len(size)), *self._positions.T], degree)
+        columns = np.vstack([*(reduce(np.multiply, each, size) for each in factors), slopes])
         columns /= np.linalg.norm(columns, axis=1, keepdims=True) + 1e-150
         spectrum, axes = np.linalg.eigh(columns @ columns.T)
         kept = spectrum > 1e-13 * spectrum[-1]
@@ -156,9 +158,16 @@ class Neighbourhood:
 
     def _outliers(self, residual: Array, rounding: float) -> NDArray[np.bool_]:
         """Wild rows. A region that the law misses is none: its rows agree with each other."""
-        limit = WILD * max(1.4826 * np.median(np.abs(residual)), rounding)
-        suspects = np.flatnonzero(~(np.abs(residual) <= limit))
+        # The law may bend toward a few rows, and they show their scatter poorly.
         wild = np.zeros(len(residual), dtype=bool)
+        if len(residual) < FEWEST_JUDGES:
+            return wild
+        limit = (
+            WILD
+            * (1 + FEWEST_JUDGES / len(residual))
+            * max(1.4826 * np.median(np.abs(residual)), rounding)
+        )
+        suspects = np.flatnonzero(~(np.abs(residual) <= limit))
         if suspects.size:
             around = np.median(np.abs(residual[self._nearest(suspects, NEIGHBOURS)]), axis=1)
             wild[suspects] = ~(np.abs(residual[suspects]) <= WILD * 1.4826 * around)

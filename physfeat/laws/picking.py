@@ -6,12 +6,12 @@ from dataclasses import replace
 import numpy as np
 import sympy as sp
 
-from physfeat.errors import PhysfeatError
 from physfeat.laws.algebra import normalised
 from physfeat.laws.evaluate import Array, evaluate
 from physfeat.laws.law import Law
-from physfeat.laws.measuring import Ruler
+from physfeat.laws.measuring import Ruler, ranges_of
 from physfeat.laws.model import Term, count_waves, fitted, is_fitted, monomials, shape
+from physfeat.laws.pool import no_law
 from physfeat.laws.refine import Fit, Sample, refit
 from physfeat.laws.rows import Rows
 from physfeat.laws.search import Search
@@ -20,8 +20,9 @@ from physfeat.laws.writing import is_linear, write
 # Where every law only approximates, the rows count as no more than this many: a term of the usual
 # cost must then cut the error by a quarter, however many rows agree that it helps a little.
 APPROXIMATE = 25
-# Such a law also pays this many nats for leaving the discovered groups, and for each sine or cosine.
+# Such a law also pays this many nats for leaving the discovered groups.
 STRAY = 10.0
+# A sine or cosine of a group mimics any bump, so it must pay this many nats more to be picked.
 FAR_FETCHED = 15.0
 # A longer law is on the front if its error is below this share of the one before.
 WORTH_SHOWING = 0.97
@@ -40,11 +41,7 @@ def pick(search: Search, ruler: Ruler) -> Law:
     """The law of the best merit, with the others of the front."""
     merits = dict(_best_of_each_length(search, ruler))
     if not merits:
-        raise PhysfeatError(
-            f"No law for {search.space.found.target!r} was found that is finite over the range of "
-            "the rows and has the limits and the sign asked for. Check them against the rows, or "
-            "raise max_terms."
-        )
+        raise no_law(search.space.found.target)
     best = merits[min(merits)]
     front: list[Law] = []
     for law in sorted(merits.values(), key=lambda law: len(law.constants)):
@@ -73,10 +70,16 @@ def _best_of_each_length(search: Search, ruler: Ruler) -> Iterator[tuple[tuple[f
             final.model, space, ruler.units, rewrite=not wishes.polynomial
         )
         signs = np.unique(wishes.sign * np.sign(sample.points.monomial(space.of(scaling.scale))))
-        regular = is_regular(form, constants, ruler.ranges(scaling), signs.mean().round())
+        ranges = ranges_of(scaling, sample.points)  # they reach to the limits
+        regular = is_regular(form, constants, ranges, signs.mean().round())
         if regular or (final.rss <= sample.rounding and not wishes.sign):
-            unseen, done[length] = _held_out(final, sample, search.rows), final.rss
-            yield (_merit(fit, sample, unseen), length), ruler.law(scaling, form, constants, unseen)
+            unseen = _held_out(final, sample, search.rows)
+            law = ruler.law(scaling, form, constants, unseen)
+            if np.isfinite(
+                [law.error.fitted, law.error.held_out or 0, *np.ravel(law.scatter.covariance)]
+            ).all():
+                done[length] = final.rss
+                yield (_merit(fit, sample, unseen), length), law
 
 
 def _merit(fit: Fit, sample: Sample, unseen: Array | None = None) -> float:
@@ -85,15 +88,14 @@ def _merit(fit: Fit, sample: Sample, unseen: Array | None = None) -> float:
     if unseen is not None:
         real = slice(len(unseen))
         rss = max(rss, float(np.sum(((sample.target[real] - unseen) * sample.weights[real]) ** 2)))
+    space = sample.points.space
+    cost = fit.cost + FAR_FETCHED * count_waves(fit.model, space)
     if not sample.smooth:
-        return sample.misfit(rss) + fit.cost
-    space, exact = sample.points.space, rss <= sample.rounding
+        return sample.misfit(rss) + cost
     reduced = fit.model._replace(monomial=space.times(fit.model.monomial, space.scale, -1))
-    strays = not all(map(space.is_vouched, monomials(reduced)))
-    misfit = (sample if exact else sample.lenient).misfit(rss) * min(
-        1, APPROXIMATE / sample.evidence
-    )
-    return misfit + fit.cost + STRAY * strays + FAR_FETCHED * count_waves(fit.model)
+    cost += STRAY * (not all(map(space.is_vouched, monomials(reduced))))
+    misfit = (sample if rss <= sample.rounding else sample.lenient).misfit(rss)
+    return misfit * min(1, APPROXIMATE / sample.evidence) + cost
 
 
 def _has_limits(fit: Fit, limits: Rows | None) -> bool:

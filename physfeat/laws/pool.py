@@ -1,8 +1,11 @@
 """The models tried on one sample, and which of them are worth going on with."""
 
+from collections import Counter
 from collections.abc import Callable, Collection, Hashable, Iterable
+from contextlib import suppress
 from math import inf
 
+from physfeat.errors import PhysfeatError
 from physfeat.laws.algebra import normalised
 from physfeat.laws.model import Term, shape
 from physfeat.laws.refine import Fit, Sample, refit, simplified
@@ -17,17 +20,27 @@ CONVINCING = 4
 STARTS = 2
 
 
+def no_law(target: str) -> PhysfeatError:
+    """The error for a search that is left with nothing."""
+    return PhysfeatError(
+        f"No law for {target!r} was found that is finite over the range of the rows and has the "
+        "limits and the sign asked for. Check them against the rows, or raise max_terms."
+    )
+
+
 class Pool:
     """The best fit of each shape."""
 
     def __init__(self, sample: Sample, allowed: Callable[[Fit], bool]) -> None:
         self.sample, self._allowed = sample, allowed
         self.fits: dict[Hashable, Fit] = {}
-        self._starts: dict[Hashable, int] = {}
+        self._starts: Counter[Hashable] = Counter()
 
     @property
     def best(self) -> Fit:
         """The fit with the shortest description."""
+        if not self.fits:
+            raise no_law(self.sample.points.space.found.target)
         return min(self.fits.values(), key=lambda fit: fit.score)
 
     @property
@@ -38,18 +51,22 @@ class Pool:
 
     def add(self, models: Iterable[Term], steps: int = 20) -> None:
         """Fit models, and simplify those that may then beat the others of their size."""
-        for given in models:
-            model = normalised(given, self.sample.points.space)
-            self._starts[key] = self._starts.get(key := shape(model), 0) + 1
-            if self._starts[key] > STARTS or not (fit := refit(model, self.sample, steps)):
-                continue
-            self._keep(fit)
-            least = fit.cost - self.sample.per_number * (len(fit.slopes) - 1)
-            rivals = (f.score for f in self.fits.values() if f.cost <= max(least, fit.cost / 2))
-            if fit.score - fit.cost + least < min(rivals, default=inf):
-                self._keep(simplified(fit, self.sample))
+        for model in models:
+            # Python's numbers raise where numpy's become infinite: either way, the model is absurd.
+            with suppress(ArithmeticError):
+                self._try(normalised(model, self.sample.points.space), steps)
             if self.solved:
                 return
+
+    def _try(self, model: Term, steps: int) -> None:
+        self._starts[shape(model)] += 1
+        if self._starts[shape(model)] > STARTS or not (fit := refit(model, self.sample, steps)):
+            return
+        self._keep(fit)
+        least = fit.cost - self.sample.per_number * (len(fit.slopes) - 1)
+        rivals = (f.score for f in self.fits.values() if f.cost <= max(least, fit.cost / 2))
+        if fit.score - fit.cost + least < min(rivals, default=inf):
+            self._keep(simplified(fit, self.sample))
 
     def _keep(self, fit: Fit) -> None:
         key = shape(fit.model)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
+from itertools import chain
 from math import inf, log
 from typing import NamedTuple
 
@@ -12,13 +13,16 @@ import numpy as np
 from physfeat.laws.algebra import normalised
 from physfeat.laws.evaluate import Array
 from physfeat.laws.model import (
+    EXP,
     EXTENSION,
     ONE,
+    SUM,
     Term,
     description_length,
     fitted,
     is_fitted,
     numbers,
+    places,
     slopes,
     values,
     with_fitted,
@@ -40,6 +44,8 @@ DENOMINATORS = (1, 2, 3, 4, 5)
 # Coefficients are rounded only to these, and only when known to within this share.
 ROUND = tuple(map(Fraction, ("1", "2", "1/2", "3", "1/3", "4", "1/4")))
 KNOWN = 0.02
+# On this many rows or fewer, a number pays in full for the digits that it is fitted to.
+FEW = 4
 # Simplifying stops after this many roundings have failed.
 MOST_FAILURES = 2
 
@@ -138,8 +144,12 @@ def refit(model: Term, sample: Sample, steps: int = 15) -> Fit | None:
             break
     position, model, rss, value, _, derivatives = here
     cost = description_length(model, sample.points.space, sample.per_number)
-    # Few observations overstate what many numbers explain.
-    cost += len(position) ** 2 / max(len(sample.target) - len(position) - 1, 1e-3)
+    # Few rows overstate what many numbers explain: each number can take one row's error away.
+    rows, digits = (
+        len(sample.target),
+        log(max(sample.rounding / EXACT**2 / (rss + sample.unexplained + sample.rounding), 1)) / 2,
+    )
+    cost += len(position) * (len(position) + FEW * digits) / max(rows - len(position) - 1, 1e-3)
     return Fit(model, rss, cost, sample.misfit(rss) + cost, value, derivatives)
 
 
@@ -147,7 +157,8 @@ def _curvature(derivatives: Array) -> tuple[Array, Array, Array]:
     """The lengths of the derivatives, and the eigenvalues and vectors of their cosines."""
     products = derivatives @ derivatives.T
     lengths = np.sqrt(products.diagonal()) + 1e-150
-    spectrum, axes = np.linalg.eigh(np.nan_to_num(products / lengths / lengths[:, None], False))
+    cosines = products / lengths / lengths[:, None]
+    spectrum, axes = np.linalg.eigh(cosines if np.isfinite(cosines.sum()) else np.eye(len(cosines)))
     return lengths, np.maximum(spectrum, 1e-15), axes
 
 
@@ -163,7 +174,9 @@ def simplified(fit: Fit, sample: Sample) -> Fit:
     """Make numbers exact, the surest first, for as long as the description gets shorter."""
     failures = 0
     while True:
-        for model in _roundings(fit, sample):
+        for model in chain(
+            _roundings(fit, sample), _without_ones(fit, sample), _reflections(fit.model)
+        ):
             trial = refit(normalised(model, sample.points.space), sample, steps=8)
             if trial and trial.score < fit.score:
                 fit = trial
@@ -172,6 +185,26 @@ def simplified(fit: Fit, sample: Sample) -> Fit:
                 return fit
         else:
             return fit
+
+
+def _without_ones(fit: Fit, sample: Sample) -> Iterator[Term]:
+    """Models without a term whose coefficient is exact, where the others dwarf it."""
+    tolerated = sample.misfit(fit.rss) + sample.per_number
+    for term, put in places(fit.model, sample.points.space):
+        if not is_fitted(term.coefficient) and sample.misfit(sample.rss(put())) < tolerated:
+            yield put()
+
+
+def _reflections(model: Term) -> Iterator[Term]:
+    """`1/(exp(x) - 1)` for `exp(-x)/(1 - exp(-x))`, in case the two exponentials are alike."""
+    others = [factor for factor in model.factors if factor.function is not EXP]
+    for factor in others if len(others) < len(model.factors) else ():
+        inside = [f for term in factor.terms for f in term.factors if f.function is EXP]
+        if inside and factor.function is SUM:
+            divided = tuple(term.times(inside[0]._replace(exponent=-ONE)) for term in factor.terms)
+            yield model._replace(
+                factors=tuple(f._replace(terms=divided) if f is factor else f for f in others)
+            )
 
 
 def _roundings(fit: Fit, sample: Sample) -> Iterator[Term]:

@@ -18,8 +18,10 @@ from physfeat.quantities.table import Quantities
 
 # A constant and its interval need more rows than this.
 FEWEST_ROWS = 4
-# Zeros of a one-signed target are left out if they are rarer than this: they have no relative error.
+# Zeros of a one-signed target have no relative error, and are left out if rarer than this.
 RARE_ZEROS = 0.25
+# Squares of the target and of its reciprocal must stay doubles.
+EXTREME = 1e120
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,15 @@ class Rows:
         """Some of the rows."""
         cases = None if self.cases is None else self.cases[rows]
         return Rows(self.points.take(rows), self.target[rows], self.weights[rows], cases)
+
+    def joined(self, other: "Rows") -> "Rows":
+        """These rows, then the other's, without their cases."""
+        table = {n: np.append(v, other.points.table[n]) for n, v in self.points.table.items()}
+        target, weights = (
+            np.append(self.target, other.target),
+            np.append(self.weights, other.weights),
+        )
+        return Rows(Points(self.points.space, table), target, weights, None)
 
 
 def usable_rows(
@@ -83,7 +94,9 @@ def usable_rows(
     table = table or {found.target: np.ones(len(order))}  # a constant law has no inputs
     space = Space(found, table, data.units, sums)
     points = Points(space, table | {name: column[order] for name, column in values.items()})
-    cases = case_codes(data, found.cases)[order] if found.cases in data.frame else None
+    cases = (
+        case_codes(data, found.cases)[order] if found.cases and found.cases in data.frame else None
+    )
     cases = cases if cases is not None and np.ptp(cases) else None
     return (
         Rows(points, target[order], weight[order] / weight[order].mean(), cases),
@@ -96,8 +109,17 @@ def _check_dimensions(data: Quantities, found: Scaling) -> None:
     units = data.units
     if found.target not in units:
         raise PhysfeatError(
-            f"The target {found.target!r} is not a column with a unit. Choose from: {', '.join(units)}."
+            f"The target {found.target!r} is not a column with a unit. "
+            f"Choose from: {', '.join(units)}."
         )
+    names = [group.name for group in found.groups]
+    for group in found.groups:
+        if names.count(group.name) > 1 or (
+            group.has_own_name and group.name in {*units, *group.sums}
+        ):
+            raise PhysfeatError(
+                f"The name {group.name!r} is used twice. Rename the group {group.text}."
+            )
     wanted: Mapping[str, object] = dimension(units[found.target])
     for part in (found.scale, *found.groups):
         if found.target in part.columns:
@@ -107,7 +129,8 @@ def _check_dimensions(data: Quantities, found: Scaling) -> None:
         if (given := dimension_of(part, units)) != wanted:
             role = "the target's dimension" if part is found.scale else "no dimension"
             raise UnitError(
-                f"{part} must have {role}, but is {describe(given)} here. Check the units of {', '.join(part.columns)}."
+                f"{part} must have {role}, but is {describe(given)} here. "
+                f"Check the units of {', '.join(part.columns)}."
             )
         wanted = {}
 
@@ -117,6 +140,10 @@ def _check_enough(target: Array, name: str, left_out: Mapping[str, int]) -> None
         reasons = "".join(f" {count} left out: {reason}." for reason, count in left_out.items())
         raise PhysfeatError(
             f"A law needs {FEWEST_ROWS} usable rows or more, and there are {len(target)}.{reasons}"
+        )
+    if target.any() and not 1 / EXTREME < np.abs(target).max() < EXTREME:
+        raise PhysfeatError(
+            f"{name!r} reaches {np.abs(target).max():g} in SI, too extreme to square. Rescale it."
         )
     if not target.any():
         raise PhysfeatError(f"{name!r} is zero on every row, so there is no law to fit.")

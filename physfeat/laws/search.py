@@ -2,34 +2,31 @@
 
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import product
+from math import inf
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from physfeat.laws.evaluate import Array
 from physfeat.laws.grammar import LINKS, Vocabulary
 from physfeat.laws.growth import neighbours
 from physfeat.laws.model import Function, Term, count_terms, shape, values
-from physfeat.laws.noise import WHITE, Neighbourhood, Noise
+from physfeat.laws.noise import Neighbourhood, Noise
 from physfeat.laws.pool import SIZE, Pool
-from physfeat.laws.refine import Fit, Sample, refit
+from physfeat.laws.refine import Fit, refit
 from physfeat.laws.rows import Rows
+from physfeat.laws.sampling import Draw, unweighed, weighed
 from physfeat.laws.space import Points
 from physfeat.laws.sums import Shelf, polynomials, power_law, signed_scale, sparse_sums
 
 # A longer table is searched on this many of its rows. The final constants come from all.
 MOST_SEARCHED = 20_000
-# Rows on which models are proposed.
-SEARCH_ROWS = 300
 # Unless the user asks for more: the longest sum, and the most fitted numbers.
 MOST_TERMS = 7
 MOST_NUMBERS = 10
-# However smooth residuals are, they count as this many observations when models are compared.
-LEAST_EVIDENCE = 60
-# The rows of the limits weigh this many times as much as all others, and are this precise.
-LIMIT_WEIGHT = 10.0
-LIMIT_PRECISION = 1e-4
+# Each fitted number after the first needs this many rows.
+ROWS_PER_NUMBER = 4
 
 
 class Round(NamedTuple):
@@ -46,6 +43,8 @@ ROUNDS = (
     Round([Shelf(15, 60, reused=True), Shelf(100, 400, reused=True)], 8),
     Round([Shelf(40, 160, reused=True)], 8),
 )
+# After this many, or one fewer where only noise is left, a round with no gain ends the search.
+SURE_ROUNDS = 3
 
 
 @dataclass(frozen=True)
@@ -88,14 +87,10 @@ class Search:
         self.rows, self.wishes, self.space = rows, wishes, rows.points.space
         self.around = Neighbourhood(rows)
         self._max_terms = wishes.max_terms or MOST_TERMS
-        self._random = np.random.default_rng(seed)
+        self._seed = seed
         self._grown: set[Hashable] = set()
         self._seen: list[Term] = []
-        size = np.abs(rows.target)
-        crosses = rows.target.min() <= 0 <= rows.target.max()
-        weights = np.sqrt(rows.weights) / (size + crosses * (np.median(size) or size.mean()))
-        self._first = Sample(rows.points, rows.target, weights, min(len(size), 100))
-        self._weigh(values(power_law(self._first, self.space.scale, []), rows.points))
+        self._weigh(values(power_law(unweighed(rows), self.space.scale, []), rows.points))
 
     def candidates(self) -> list[Term]:
         """The models from which a front can be drawn."""
@@ -108,67 +103,70 @@ class Search:
 
     def allowed(self, fit: Fit) -> bool:
         """Whether a fit is short enough, and has the sign asked for."""
-        most = min(max(MOST_NUMBERS, self._max_terms), max(len(self.rows.target) // 2, 1))
+        most = min(max(MOST_NUMBERS, self._max_terms), len(self.rows.target) // ROWS_PER_NUMBER + 1)
         short = count_terms(fit.model) <= self._max_terms and len(fit.slopes) <= most
         return short and not (fit.values * self.wishes.sign < 0).any()
 
     def among_polynomials(self) -> None:
         """Search the polynomials in the discovered groups."""
-        for _ in range(3):
+        for _ in range(3):  # the weights settle by then
             sample = self.whole.sample
             models = polynomials(sample, self.wishes.terms, self._max_terms)
             fits = [fit for model in models if (fit := refit(model, sample, steps=0))]
             fits.sort(key=lambda fit: fit.score)
             self._seen = [fit.model for fit in fits]
-            self._weigh(fits[0].values)
+            if fits:
+                self._weigh(fits[0].values)
 
     def among_all(self) -> None:
         """Search the whole grammar, the plain forms first."""
-        space, first = self.space, self._first
-        law = power_law(first, signed_scale(first), space.basis)
-        for _ in range(2):
-            self._weigh(values(law, first.points))
-            law = getattr(refit(law, self.whole.sample), "model", law)
-        level = Term(float(self.wishes.sign or 1), space.magnitude(space.scale))
-        self.whole.add(
-            [law, *(power_law(first, space.scale, g) for g in (space.groups, [])), level]
-        )
-        if self.whole.solved or not (space.circuits or space.signed):
+        law = self._start()
+        if self.whole.solved or not (self.space.circuits or self.space.signed):
             return
-        chosen, chances = self._draw()
-        sample = self.whole.sample
-        words = Vocabulary(sample.points.take(chosen), self.wishes.terms, sample.per_number)
-        for each in ROUNDS:
-            sample, settled = self._condensed(chosen, chances)
-            best = self.whole.best
-            if settled and len(best.slopes) == 1 and not (best.model.factors or self.wishes.terms):
+        draw, progress = Draw(self.whole.sample, self.around, self._seed), inf
+        words = Vocabulary(draw.points, self.wishes.terms, self.whole.sample.per_number)
+        for number, round_ in enumerate(ROUNDS):
+            sample, settled = draw.condensed(self.whole)
+            best, asked = self.whole.best, self.wishes.terms or self.wishes.limits
+            if settled and len(best.slopes) == 1 and not (best.model.factors or asked):
                 return
-            pool = Pool(replace(sample, points=words.points), self.allowed)
+            if progress < 1 and number >= SURE_ROUNDS - (settled or self.space.narrow):
+                return
+            pool = Pool(sample, self.allowed)
             pool.add(self.whole.shortlist(), steps=3)
-            if each is ROUNDS[0]:
-                self._seen += polynomials(pool.sample.lenient, (), self._max_terms, logarithms=True)
+            if not number:
+                self._seen += polynomials(sample.lenient, (), self._max_terms, logarithms=True)
                 pool.add(self._seen)
-            self._propose(pool, words, law, each)
+            self._select(pool, words, law, round_.shelves)
+            self._grow(pool, words, round_.grown)
             self._seen += {len(fit.slopes): fit.model for fit in reversed(pool.ranked())}.values()
-            self._confirm(pool.shortlist())
+            progress = self._confirm(pool.shortlist())
             if self.whole.solved:
                 return
 
-    def _propose(self, pool: Pool, words: Vocabulary, law: Term, round_: Round) -> None:
-        for shelf in round_.shelves:
-            functions = (
-                words.reused(fit.model for fit in pool.ranked()) if shelf.reused else words.plain
-            )
-            for link in LINKS:
-                if not pool.solved:
-                    pool.add(
-                        sparse_sums(
-                            pool.sample, words, link, law, shelf, functions, self._max_terms
-                        )
-                    )
-        # The best model not yet grown of each size has its turn, the smallest first.
+    def _start(self) -> Term:
+        """Fill the pool with power laws, and return the one in all groups."""
+        space, first = self.space, unweighed(self.rows)
+        law = power_law(first, signed_scale(first), space.basis)
+        for _ in range(2):
+            self._weigh(values(law, first.points))
+            law = fit.model if (fit := refit(law, self.whole.sample)) else law
+        self.whole.add([law, power_law(first, space.scale, space.groups)])
+        self.whole.add([Term(1.0, space.scale), Term(1.0, space.magnitude(space.scale))])
+        return law
+
+    def _select(self, pool: Pool, words: Vocabulary, law: Term, shelves: Sequence[Shelf]) -> None:
+        for shelf, link in product(shelves, LINKS):
+            if pool.solved:
+                return
+            best = (fit.model for fit in pool.ranked())
+            functions = words.reused(best) if shelf.reused else words.plain
+            pool.add(sparse_sums(pool.sample, words, link, law, shelf, functions, self._max_terms))
+
+    def _grow(self, pool: Pool, words: Vocabulary, count: int) -> None:
+        """Give the best model not yet grown of each size its turn, the smallest first."""
         floor = 0.0
-        for _ in range(round_.grown):
+        for _ in range(count):
             if pool.solved or not (front := pool.front(skip=self._grown)):
                 return
             fit = next((fit for fit in front if fit.cost >= floor), front[0])
@@ -176,75 +174,16 @@ class Search:
             self._grown.add(shape(fit.model))
             pool.add(neighbours(fit, pool.sample, words))
 
-    def _confirm(self, models: Iterable[Term]) -> None:
-        """Fit models to all rows, weighed by the residuals of the best."""
+    def _confirm(self, models: Iterable[Term]) -> float:
+        """Fit models to all rows, weighed by the most accurate. Returns the nats gained."""
         known = {shape(model): model for model in (*self.whole.shortlist(), *models)}
-        fits = [
-            fit for model in known.values() if (fit := refit(model, self.whole.sample, steps=3))
-        ]
-        self._weigh(min(fits, key=lambda fit: fit.rss).values)
-        self.whole.add(fit.model for fit in sorted(fits, key=lambda fit: fit.score))
+        trials = (refit(model, self.whole.sample, steps=3) for model in known.values())
+        fits, previous = sorted(filter(None, trials), key=lambda fit: fit.score), self.whole.best
+        self._weigh(min([*fits, previous], key=lambda fit: fit.rss).values)
+        self.whole.add(fit.model for fit in fits)
+        before = refit(previous.model, self.whole.sample, steps=3)
+        return before.score - self.whole.best.score if before else inf
 
     def _weigh(self, prediction: Array) -> None:
-        rows, limits = self.rows, self.wishes.limits
-        self.noise: Noise = self.around.noise(prediction[: len(rows.target)])
-        weights = self.noise.weights
-        sample = Sample(
-            rows.points,
-            rows.target,
-            weights,
-            self._evidence(self.noise.evidence),
-            0,
-            self.noise.smooth,
-        )
-        if limits:
-            total = float(np.sum(np.square(weights * rows.target)))
-            pull = np.sqrt(LIMIT_WEIGHT * total * limits.weights / len(limits.weights))
-            sample = Sample(
-                rows.points.joined(limits.points),
-                np.append(rows.target, limits.target),
-                np.append(weights, pull),
-                sample.evidence,
-                LIMIT_PRECISION**2 * total,
-                sample.smooth,
-            )
-        self.whole: Pool = Pool(sample, self.allowed)
-
-    def _evidence(self, measured: float) -> float:
-        return max(measured, min(len(self.rows.target), LEAST_EVIDENCE))
-
-    def _draw(self) -> tuple[NDArray[np.intp], Array]:
-        """The rows to propose on, and their chances: the extremes for sure, and weighty rows often."""
-        sample, count = self.whole.sample, len(self.rows.target)
-        share = np.square(sample.weights * sample.target)[:count]
-        chances = np.ones(len(sample.target))
-        if count > 2 * SEARCH_ROWS:
-            chances[:count] = np.minimum(SEARCH_ROWS * (share / share.sum() + 1 / count) / 2, 1)
-            chances[self.around.extremes] = 1
-        chosen = np.flatnonzero(self._random.random(len(chances)) < chances)
-        return chosen, chances[chosen]
-
-    def _condensed(self, chosen: NDArray[np.intp], chances: Array) -> tuple[Sample, bool]:
-        """A few rows that stand for all, and whether the best fit leaves nothing but noise.
-
-        Where the rest is noise, the few rows take the values of a smooth fit to all rows.
-        """
-        whole, best, real = self.whole.sample, self.whole.best, slice(len(self.rows.target))
-        weights = whole.weights[chosen] / np.sqrt(chances)
-        raw = replace(whole, target=whole.target[chosen], weights=weights)
-        if len(chosen) == len(whole.target):
-            return raw, False
-        residual = ((whole.target - best.values) * whole.weights)[real]
-        slopes = np.vstack([fit.slopes[:, real] for fit in self.whole.fits.values()])
-        rest, settled = self.around.roughness(residual, (best.values * whole.weights)[real], slopes)
-        if self.around.correlation(rest) > WHITE:
-            return replace(raw, evidence=min(raw.evidence, len(chosen))), False
-        target = whole.target.copy()
-        target[real] -= np.where(self.noise.wild, 0, rest / whole.weights[real])
-        evidence, unexplained = (
-            self._evidence(self.around.evidence(rest)),
-            whole.unexplained + rest @ rest,
-        )
-        return Sample(
-            whole.points, target[chosen], weights, evidence, unexplained
-        ), settled and not self.wishes.limits
+        self.noise: Noise = self.around.noise(prediction[: len(self.rows.target)])
+        self.whole: Pool = Pool(weighed(self.rows, self.noise, self.wishes.limits), self.allowed)

@@ -135,7 +135,7 @@ class Space:
         return ray(map(exact, monomial[: self.size]))
 
     def base(self, monomial: Monomial) -> Monomial:
-        """The magnitude of the discovered or whole-numbered group of which this is a positive power."""
+        """The discovered or whole-numbered group, unsigned, of which this is a positive power."""
         direction = self.ray(monomial)
         base = self.magnitude(self._vouched.get(direction, tuple(map(float, direction))))
         return base if np.dot(base, monomial) > 0 else self.power(base, -1)
@@ -161,7 +161,7 @@ class Space:
         return bool(exponents @ self._covariance @ exponents > 1e-12 * spread**2 + 1e-20)
 
     def _group_cost(self, monomial: Monomial) -> tuple[Ray, float, float]:
-        """The group of which a monomial is a power, the cost of defining it, and that of the power."""
+        """The group of which a monomial is a power, its definition's cost, and the power's."""
         direction = self.ray(monomial)
         if not any(direction):
             return direction, 0.0, self._sign_cost(monomial)
@@ -219,7 +219,7 @@ class Space:
 
     @cached_property
     def basis(self) -> list[Monomial]:
-        """Short, independent groups that span all, in which simple monomials have simple exponents."""
+        """The shortest groups that span all and that the rows can tell apart."""
         pool = sorted(filter(self.varies, self.circuits), key=lambda g: _written(g[: self.size]))
         if len(self._dimensions.null_space) > MOST_FITTED:
             kept = np.any([self.scale, *self.groups], axis=0)
@@ -270,10 +270,6 @@ class Points:
     def take(self, rows: NDArray[np.intp]) -> "Points":
         """Some of the rows."""
         return Points(self.space, {name: values[rows] for name, values in self.table.items()})
-
-    def joined(self, other: "Points") -> "Points":
-        """These rows, then the other's."""
-        return Points(self.space, {n: np.append(v, other.table[n]) for n, v in self.table.items()})
 
     def monomials(self, monomials: Sequence[Monomial] | Array) -> Array:
         """The values of monomials, a row for each."""

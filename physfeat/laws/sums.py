@@ -109,7 +109,7 @@ def sparse_sums(
     """The best sum of each length under a link, near the power law `law`."""
     space, points = words.space, sample.points
     exponents, costs = words.exponents[: shelf.monomials], words.costs[: shelf.monomials]
-    front = Term(float(np.sign(law.coefficient)), law.monomial)
+    front = Term(float(np.sign(float(law.coefficient))), law.monomial)
     if link.function is SUM:
         front = front._replace(monomial=_nearest_monomial(law, space))
         exponents, costs = _near(front.monomial, float(1 / link.exponent), words, shelf.monomials)
@@ -161,7 +161,7 @@ def _library(
         return Term(ONE, points.space.rounded(exponents[monomial[index]]), factors)
 
     factors = np.vstack([np.ones(len(points)), functions.values])[function]
-    return Words(term, points.monomials(exponents)[monomial] * factors, totals[kept], kept * 1.0)
+    return Words(term, points.monomials(exponents)[monomial] * factors, totals[kept], kept)
 
 
 def polynomials(

@@ -71,7 +71,8 @@ def summary(law: "Law") -> str:
         ],
         "95%": [f"{c.value:.{count}g} ± {(c.high - c.low) / 2:.2g}" for c in law.constants],
         "error": [
-            f"{error_text(law, error.fitted)} rms{held_out}; a constant has {error_text(law, error.constant)}"
+            f"{error_text(law, error.fitted)} rms{held_out}; "
+            f"a constant has {error_text(law, error.constant)}"
         ],
         "rows": [f"{law.rows_used:,} used", *left_out],
     }

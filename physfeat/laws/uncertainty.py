@@ -58,7 +58,7 @@ def tail_quantiles(standardised: Array) -> tuple[float, ...]:
 
 
 def _deviations(law: "Law", table: Mapping[str, Array]) -> tuple[Array, Array, Array, Array]:
-    """Predictions, their gradient, and their standard deviation from noise and from the constants."""
+    """Predictions, their gradient, and their standard deviations from noise and from constants."""
     prediction, scatter = law.values(table), law.scatter
     slopes = gradient(lambda c: law.values(table, c), {c.name: c.value for c in law.constants})
     slopes = slopes.reshape(len(law.constants), len(prediction))
@@ -93,7 +93,7 @@ def _require_share(name: str, value: Any) -> None:
 def interval(
     law: "Law", table: Mapping[str, Array], level: float, scatter: bool
 ) -> tuple[Array, Array]:
-    """The ends, in SI, of the interval that holds a new row, or without `scatter` the law itself."""
+    """The ends, in SI, of the interval that holds a new row, or without `scatter` the law."""
     _require_share("level", level)
     prediction, _, noise, doubt = _deviations(law, table)
     half = special.stdtrit(law.scatter.freedom, (1 + level) / 2) * doubt
@@ -145,7 +145,8 @@ class Check:
         return "\n".join(
             [
                 f"The law does not hold: {failures}." if failures else "The law holds.",
-                f"{self.alarms:,} alarms in {len(self.rows):,} rows, at a false-alarm rate of {100 * self.false_alarm:g}%",
+                f"{self.alarms:,} alarms in {len(self.rows):,} rows, "
+                f"at a false-alarm rate of {100 * self.false_alarm:g}%",
                 *(f"{count:>9,}  {status}" for status, count in counts.items() if count),
                 f"percentiles of |error| / median |target|: {errors}",
             ]
@@ -193,7 +194,7 @@ def check(law: "Law", table: Mapping[str, Array], index: Any, false_alarm: float
 
 
 def _shift(law: "Law", slopes: Array, residual: Array) -> float:
-    """The chance of rows pulling on the constants this hard, from standardised slopes and errors."""
+    """The chance of a pull on the constants this hard, from standardised slopes and errors."""
     if not slopes.size:
         return 1.0
     share = max(min(1, (law.scatter.freedom + len(slopes)) / law.rows_used), 1 / len(residual))

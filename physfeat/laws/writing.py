@@ -11,13 +11,13 @@ import sympy as sp
 
 from physfeat.groups.scaling import Scaling
 from physfeat.groups.span import Span
-from physfeat.groups.textbook import split_power_law, textbook
+from physfeat.groups.textbook import name_groups, split_power_law, textbook
 from physfeat.laws.model import ONE, SUM, Factor, Number, Term, is_fitted, monomials, numbers
 from physfeat.laws.space import Monomial, Space, exact, rational_cost
 
 # Sets of groups that are compared for each scale.
 MOST_BASES = 150
-# The discovered scale is kept unless another makes the law this many nats shorter.
+# The discovered scale is kept unless another makes the law this many nats shorter; a group, half.
 LOYALTY = 4.0
 
 
@@ -41,7 +41,7 @@ def write(
 
     def in_groups(monomial: Monomial, power: sp.Expr = sp.S.One) -> sp.Expr:
         exponents = space.coordinates([monomial], list(groups.values()))[0]
-        signs = _signs(monomial, list(groups.values()), exponents.tolist(), space) or ()
+        signs = _signs(monomial, list(groups.values()), space) or ()
         parts = zip(groups.items(), exponents.tolist(), signs, strict=True)
         return sp.Mul(
             *(
@@ -74,7 +74,7 @@ def _power(group: sp.Symbol, exponent: sp.Expr, signed: bool, sign_counts: bool)
 
 
 def _uncentred(term: Term, space: Space) -> Term:
-    """The term with powers of the groups themselves, and one exact coefficient still in each sum."""
+    """The term in powers of the groups themselves, with an exact coefficient still in each sum."""
     coefficient, factors = term.coefficient, []
     for group, exponent in term.powers:
         coefficient *= np.exp(-float(exponent) * space.typical(group))
@@ -86,7 +86,7 @@ def _uncentred(term: Term, space: Space) -> Term:
             if is_fitted(inner[i].coefficient) and not is_fitted(t.coefficient)
         ]
         if function is SUM and lost and all(is_fitted(t.coefficient) for t in inner):
-            size = abs(inner[lost[0]].coefficient)
+            size = abs(float(inner[lost[0]].coefficient))
             inner = [t._replace(coefficient=t.coefficient / size) for t in inner]
             inner[lost[0]] = inner[lost[0]]._replace(
                 coefficient=Fraction(round(inner[lost[0]].coefficient))
@@ -122,19 +122,13 @@ def _spread(model: Term, space: Space) -> list[Term]:
     ]
 
 
-def _signs(
-    monomial: Monomial, groups: Sequence[Monomial], exponents: Sequence[float], space: Space
-) -> tuple[bool, ...] | None:
+def _signs(monomial: Monomial, groups: Sequence[Monomial], space: Space) -> tuple[bool, ...] | None:
     """The groups whose signs multiply to the monomial's, if any do: by choice, the odd powers."""
     signs = np.reshape(groups, (len(groups), len(space.one)))[:, space.size :]
-    choices = [
-        (e % 2 == 1, e % 2 != 1) if row.any() else (False,)
-        for e, row in zip(exponents, signs, strict=True)
-    ]
-    return next(
-        (c for c in product(*choices) if (np.dot(c, signs) % 2 == monomial[space.size :]).all()),
-        None,
-    )
+    odd = (space.coordinates([monomial], groups)[0] % 2 == 1).tolist()
+    choices = [(o, not o) if row.any() else (False,) for o, row in zip(odd, signs, strict=True)]
+    wanted = monomial[space.size :]
+    return next((c for c in product(*choices) if (np.dot(c, signs) % 2 == wanted).all()), None)
 
 
 def _shortest_groups(
@@ -149,12 +143,16 @@ def _shortest_groups(
         if space.ray(g) in span
     }
     extra = len(span) - len(Span().plus(map(space.ray, kept)))
+
+    def definition(group: Monomial) -> float:
+        return space.group_cost(group)[1] + LOYALTY / 2 * (group not in space.groups)
+
     options = []
     for others in islice(combinations(reversed(pool.values()), extra), MOST_BASES):
         if len(Span().plus(map(space.ray, groups := [*kept, *others]))) == len(span):
             powers = space.coordinates(monomials, groups)
             length = sum(rational_cost(exact(p)) for p in powers[powers != 0].tolist())
-            options.append((length + sum(space.group_cost(g)[1] for g in groups), groups))
+            options.append((length + sum(map(definition, groups)), groups))
     return min(options, default=(np.inf, kept))
 
 
@@ -218,16 +216,18 @@ def _scaling(model: Term, space: Space, units: Mapping[str, pint.Unit]) -> Scali
 def _with_sign_groups(
     scaling: Scaling, monomials: list[Monomial], space: Space, units: Mapping[str, pint.Unit]
 ) -> Scaling:
-    """The scaling with a group `x/|x|` for each sign that its other groups do not show."""
+    """The scaling with one more group, `x/|x|` if need be, for each sign that it does not show."""
     for monomial in monomials:
         groups = [space.of(group) for group in scaling.groups]
-        if _signs(monomial, groups, [0] * len(groups), space) is None:
-            sign = space.group(space.times(monomial, space.magnitude(monomial), -1))
-            named = textbook(
-                replace(scaling, groups=(*scaling.groups, sign)),
-                units,
-                pinned_scale=True,
-                kept=len(groups) + 1,
-            )
-            scaling = replace(scaling, groups=named.groups)
+        if _signs(monomial, groups, space) is not None:
+            continue
+        span = Span().plus(map(space.ray, groups))
+        options = (
+            g
+            for g in space.circuits
+            if space.ray(g) not in span and _signs(monomial, [*groups, g], space)
+        )
+        extra = next(options, space.times(monomial, space.magnitude(monomial), -1))
+        every = name_groups((*scaling.groups, space.group(extra)), units)
+        scaling = replace(scaling, groups=every)
     return scaling
