@@ -16,16 +16,17 @@ from matplotlib.figure import Figure
 
 import physfeat as pf
 from physfeat import rans
+from physfeat.rans import Term
 from physfeat_openfoam import Case, Workbench
 
 FLOWS = ("ph10595", "ph5600_alpha10", "cbfs13700")
 # With a correction these cases bear SIMPLEC this close to 1, and converge in a few hundred steps.
 RELAXATION = 0.97
-# A run that needs more than this is oscillating.
-MAX_ITERATIONS = 2000
-# Besides the terms that fit the stresses, the solver may choose these: more production or more
-# eddy viscosity, everywhere or where one of these groups says so.
-SWITCHES = ("f_d", "f_lim", "chi", "Re_y", "Q")
+# A starting point may move a plain channel this far. Calibration then holds it to 3%.
+LENIENT = 0.05
+# The solver may choose more production or more eddy viscosity where these groups say so.
+SWITCHES = ("f_d", "chi", "Re_y")
+CHANNELS = (180, 395, 550, 1000, 2000, 5200, 100_000)
 
 
 def read_table(data, name):
@@ -54,7 +55,7 @@ def read_flow(data, name):
 def open_case(bench, data, name):
     reference = read_table(data, name)[["U", "V"]]
     folder = data / "openfoam" / name
-    return Case(bench, folder, reference, relaxation=RELAXATION, max_iterations=MAX_ITERATIONS)
+    return Case(bench, folder, reference, relaxation=RELAXATION)
 
 
 def train(bench, data, names, quick):
@@ -65,22 +66,24 @@ def train(bench, data, names, quick):
     print("1. Sparse fits to the reference stresses and production")
     production = rans.fit_production(flows, max_terms=3)
     stress = rans.fit_anisotropy(flows, max_terms=3)
-    shielded = rans.fit_production(flows, [rans.Term("R", f_d=1)]).closure
     print(production, stress, sep="\n")
+    # f_d is near zero in attached boundary layers, so these two leave them almost alone.
+    shielded_production = rans.fit_production(flows, [Term("R", f_d=1)]).closure
+    shielded_stress = rans.fit_anisotropy(flows, [Term("T1", f_d=1), Term("T2")]).front[-1].closure
 
     print("\n2. The candidates in the solver (velocity error as a share of SST's)")
-    candidates = [shielded + stress.front[0].closure]
-    if not quick:
-        candidates += [shielded, shielded + stress.closure]
-        candidates += [each.closure + stress.front[0].closure for each in production.front]
-    ranking = rans.rank(candidates, cases, progress=print)
     if quick:
-        return ranking.closure
+        return rans.rank([shielded_stress], cases, tolerance=LENIENT, progress=print).closure
+    quadratic = stress.front[0].closure
+    candidates = [each.closure + quadratic for each in production.front]
+    candidates += [shielded_production + each for each in (quadratic, shielded_stress)]
+    start = rans.rank(
+        [*candidates, shielded_stress], cases, tolerance=LENIENT, progress=print
+    ).closure
 
     print("\n3. Selecting and fitting terms on the converged velocity")
-    terms = [*stress.closure.terms, *rans.library(["R", "T1"], SWITCHES, degree=1)]
-    ranking = rans.calibrate(ranking.closure, terms, cases, flows, progress=print)
-    return ranking.closure
+    terms = rans.library(["R", "T1"], SWITCHES)
+    return rans.calibrate(start, terms, cases, flows, progress=print).closure
 
 
 def plot(table, solved, title, path):
@@ -132,8 +135,9 @@ def main():
     title = f"{target} ({role}): mean squared velocity error {solution.error:.3f} of SST's"
     plot(read_table(args.data, target), solution.velocity, title, args.out / "profiles.png")
     print(title)
-    changes = ", ".join(f"{change:+.1%}" for change in rans.channel_changes(closure))
-    print(f"Bulk velocity of a plain channel at Re_tau 180, 550 and 5200: {changes}")
+    print("Change in the bulk velocity of a plain channel:")
+    for re_tau, change in zip(CHANNELS, rans.channel_changes(closure, CHANNELS), strict=True):
+        print(f"  Re_tau {re_tau:6}  {change:+.1%}")
     print(f"Realisable in {read_flow(args.data, target).realisable(closure):.2%} of the volume")
 
 

@@ -14,7 +14,7 @@ from physfeat.laws.selector import DenseLibrary, select
 from physfeat.rans.cells import contract
 from physfeat.rans.closure import Closure, Diverged, Term
 from physfeat.rans.flow import Flow
-from physfeat.rans.ranking import Ranking, Score, Trial, attempt, channel_changes
+from physfeat.rans.ranking import CHANNELS, Ranking, Score, Trial, attempt, channel_changes
 from physfeat.rans.tensors import Array
 
 # A probe changes the stress or the production by this share: well above the solver's tolerance.
@@ -40,15 +40,16 @@ def calibrate(
     flows: Sequence[Flow],
     *,
     max_terms: int = 5,
-    rounds: int = 10,
+    rounds: int = 8,
     tolerance: float = 0.03,
+    channels: Sequence[float] = CHANNELS,
     progress: Callable[[Score], object] | None = None,
 ) -> Ranking:
     """The closures tried in a search for the least mean error, with up to `max_terms` terms.
 
     The search starts at `start`, and chooses among its terms and `terms`. Each trial runs once
     for each of those, and once in each of `rounds`. `flows` only size the probes: give the
-    training flows. `tolerance` and `progress` are as in `rank`.
+    training flows. `tolerance`, `channels` and `progress` are as in `rank`.
     """
     pool = list(dict.fromkeys([*start.terms, *terms]))
     if max_terms < 1 or rounds < 1 or not pool or not flows or not tolerance > 0:
@@ -59,7 +60,7 @@ def calibrate(
     nudges = NUDGE / np.array([sizes[term] for term in pool])
 
     def run(closure: Closure, limit: float = np.inf) -> tuple[Score, Array]:
-        score, misfit = attempt(closure, trials, limit)
+        score, misfit = attempt(closure, trials, limit, channels)
         if progress:
             progress(score)
         return score, misfit
@@ -67,7 +68,7 @@ def calibrate(
     first, misfit = run(start)
     if first.failure:
         raise PhysfeatError(f"The starting closure fails. {first.failure}")
-    model = _Model(pool, nudges, start, misfit, tolerance)
+    model = _Model(pool, nudges, start, misfit, tolerance, channels)
     for i, term in enumerate(pool):
         # More production and more eddy viscosity are the stable directions.
         for sign in (1, -1) if term.part == "R" else (-1, 1):
@@ -99,9 +100,16 @@ class _Model:
     """The misfits and the channel's changes, as linear in the coefficients, counted in nudges."""
 
     def __init__(
-        self, pool: list[Term], nudges: Array, start: Closure, misfit: Array, tolerance: float
+        self,
+        pool: list[Term],
+        nudges: Array,
+        start: Closure,
+        misfit: Array,
+        tolerance: float,
+        channels: Sequence[float],
     ) -> None:
         self._pool, self._nudges, self._tolerance = pool, nudges, tolerance
+        self._channels = channels
         self.move(start, misfit)
         self._slopes = np.zeros((len(misfit), len(pool)))
         self._channel_slopes = np.zeros((len(self._channel), len(pool)))
@@ -109,11 +117,13 @@ class _Model:
 
     def move(self, closure: Closure, misfit: Array) -> None:
         self._centre, self._misfit = self._point(closure), misfit
-        self._channel = channel_changes(closure)
+        self._channel = channel_changes(closure, self._channels)
 
     def learn(self, closure: Closure, misfit: Array) -> None:
         self._update(self._slopes, closure, misfit - self._misfit)
-        self._update(self._channel_slopes, closure, channel_changes(closure) - self._channel)
+        self._update(
+            self._channel_slopes, closure, channel_changes(closure, self._channels) - self._channel
+        )
 
     def propose(self, max_terms: int) -> Closure:
         """The model's best closure, revised until the channel solver has no objection."""
@@ -122,11 +132,11 @@ class _Model:
             values = zip(self._pool, point, strict=True)
             closure = Closure({term: float(f"{c:.{DIGITS}g}") for term, c in values if c})
             try:
-                changes = channel_changes(closure)
+                changes = channel_changes(closure, self._channels)
             except Diverged:
                 self.damping *= CAUTION
                 continue
-            if np.abs(changes).max() <= self._tolerance:
+            if np.abs(changes).max(initial=0) <= self._tolerance:
                 break
             self._update(self._channel_slopes, closure, changes - self._channel)
         return closure
@@ -145,7 +155,7 @@ class _Model:
             ]
             point = np.zeros(count)
             point[list(best.indices)] = best.coefficients
-            if np.abs(channel @ np.append(point - self._centre, 1)).max() <= MARGIN:
+            if np.abs(channel @ np.append(point - self._centre, 1)).max(initial=0) <= MARGIN:
                 break
         return point
 

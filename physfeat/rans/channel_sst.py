@@ -32,8 +32,8 @@ BETA = (0.075, 0.0828)
 RELAXATION = 0.6
 # A closure with a sharp switch needs less: the share is halved after each so many iterations.
 PATIENCE = 150
-# A relative change in the velocity below this ends the iteration.
-TOLERANCE = 1e-8
+# A relative change in the velocity below this, for a full update, ends the iteration.
+TOLERANCE = 1e-6
 # Plain SST needs under a tenth of these.
 MAX_ITERATIONS = 1200
 # k never falls to zero, where its equation would stay.
@@ -91,7 +91,7 @@ def solve_sst(grid: Grid, closure: Closure) -> tuple[Array, Array, Array, Array]
         slopes = (total - grid.below(extra_stress, 0)) / (1 + grid.below(nut, 0))
         previous, u = u, np.cumsum(slopes * grid.gaps)
         change = np.abs(u - previous).max()
-        if change < TOLERANCE * u[-1]:
+        if change < TOLERANCE * share * u[-1]:
             return u, nut, k, omega
         if not np.isfinite(change):
             break

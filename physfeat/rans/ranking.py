@@ -13,8 +13,8 @@ from physfeat.rans.channel import solve_channel
 from physfeat.rans.closure import Closure, Diverged
 from physfeat.rans.tensors import Array
 
-# The channels in which a closure must do no harm: the lowest, a middle and the highest DNS.
-CHANNELS = (180, 550, 5200)
+# The channels in which a closure must do no harm: Re_tau across the range of the DNS.
+CHANNELS = (180, 395, 1000, 5200)
 
 
 class Trial(Protocol):
@@ -75,28 +75,31 @@ def rank(
     trials: Sequence[Trial],
     *,
     tolerance: float = 0.03,
+    channels: Sequence[float] = CHANNELS,
     progress: Callable[[Score], object] | None = None,
 ) -> Ranking:
     """Run each closure on each trial, and sort by the mean error.
 
-    A closure that changes a plain channel's bulk velocity by more than `tolerance` is not run.
-    `progress`, such as `print`, is called with each score as it comes.
+    A closure that changes a plain channel's bulk velocity by more than `tolerance`, at any Re_tau
+    in `channels`, is not run. `progress`, such as `print`, is called with each score.
     """
     scores = []
     for closure in dict.fromkeys(closures):
-        scores.append(attempt(closure, trials, tolerance)[0])
+        scores.append(attempt(closure, trials, tolerance, channels)[0])
         if progress:
             progress(scores[-1])
     return Ranking.of(scores)
 
 
-def attempt(closure: Closure, trials: Sequence[Trial], tolerance: float) -> tuple[Score, Array]:
+def attempt(
+    closure: Closure, trials: Sequence[Trial], tolerance: float, channels: Sequence[float]
+) -> tuple[Score, Array]:
     """A closure's score, and the misfits of all trials in a row; none after a failure."""
     if not trials or len({trial.name for trial in trials}) < len(trials):
         raise PhysfeatError("Give a list of one or more trials, each with its own name.")
     channel = math.nan
     try:
-        channel = float(max(channel_changes(closure), key=abs))
+        channel = float(max(channel_changes(closure, channels), key=abs, default=0))
         if abs(channel) > tolerance:
             return Score(closure, channel, failure="not run: it harms the channel"), np.zeros(0)
         misfits = {trial.name: np.ravel(trial.misfit(closure)) for trial in trials}
@@ -106,11 +109,11 @@ def attempt(closure: Closure, trials: Sequence[Trial], tolerance: float) -> tupl
     return Score(closure, channel, errors), np.concatenate(list(misfits.values()))
 
 
-def channel_changes(closure: Closure) -> Array:
-    """The relative change from SST's bulk velocity at Re_tau 180, 550 and 5200."""
-    return np.asarray(np.divide(_bulk(closure), _bulk(Closure())) - 1)
+def channel_changes(closure: Closure, channels: Sequence[float] = CHANNELS) -> Array:
+    """The relative change from SST's bulk velocity at each Re_tau in `channels`."""
+    return np.array([_bulk(re_tau, closure) / _bulk(re_tau, Closure()) - 1 for re_tau in channels])
 
 
-@lru_cache(maxsize=16)
-def _bulk(closure: Closure) -> tuple[float, ...]:
-    return tuple(solve_channel(re_tau, closure).bulk for re_tau in CHANNELS)
+@lru_cache(maxsize=64)
+def _bulk(re_tau: float, closure: Closure) -> float:
+    return solve_channel(re_tau, closure).bulk

@@ -79,7 +79,7 @@ class Rows:
         return self._keeping(((table >= low) & (table <= high)).all(axis=0))
 
     def trimmed(self, closure: Closure) -> "Rows":
-        """The rows of the cells that a closure does not miss wildly; `self` if that is no change."""
+        """The rows of the cells that a closure does not miss wildly; `self` if unchanged."""
         misfit, usual = self._misfit(closure)
         return self._keeping(misfit <= WILD * usual)
 
@@ -134,7 +134,8 @@ class Rows:
             at = cells[start : start + step]
             block = np.dstack([self._columns(self._terms, at), self._target[at]])
             block = (block * weights[start : start + step, None, None]).reshape(-1, width)
-            factor = np.linalg.qr(np.vstack([factor, block[block.any(axis=1)]]), mode="r")
+            block = block[block.any(axis=1)]  # a plane flow has idle components
+            factor = np.asarray(np.linalg.qr(np.vstack([factor, block]), mode="r"))
         return np.asarray(factor / np.linalg.norm(factor[:, -1]))
 
 

@@ -74,7 +74,7 @@ def anisotropy(stress: ArrayLike) -> Array:
 
 def realisable(b: Array) -> NDArray[np.bool_]:
     """Whether an anisotropy is finite, and has no negative normal stress in any direction."""
-    finite = np.isfinite(b).all(axis=(-2, -1))
+    finite = np.asarray(np.isfinite(b).all(axis=(-2, -1)))
     lowest = np.linalg.eigvalsh(np.where(finite[..., None, None], b, 0))[..., 0]
     return np.asarray(finite & (lowest >= -1 / 3 - ROUNDING))
 

@@ -136,19 +136,19 @@ class Case:
             iterations += int(self._run(closure, self._relaxation, alone=False).name)
         if to is not None:
             iterations += int(self._run(closure, None, alone=True).name)
-            shutil.copytree(self._solved[closure].parent, to, dirs_exist_ok=True)
+            _copy(self._solved[closure].parent, Path(to))
         solved = velocity(self._solved[closure])
         error = float(np.sum(self._difference(solved) ** 2)) / self._scale**2
         return Solution(solved, error, iterations)
 
     def _difference(self, solved: Array) -> Array:
-        return solved[:, : self._reference.shape[1]] - self._reference
+        return np.asarray(solved[:, : self._reference.shape[1]] - self._reference)
 
     def _run(self, closure: rans.Closure, relaxation: float | None, *, alone: bool) -> Path:
         case = Path(tempfile.mkdtemp(dir=self._bench.folder))
         start = self._solved[min(self._solved, key=lambda other: _distance(closure, other))]
-        for source in (self._source / "system", self._source / "constant"):
-            _copy(source, case / source.name)
+        _copy(self._source / "system", case / "system")
+        _copy(self._source / "constant", case / "constant", link="polyMesh")
         _copy(start, case / "0")
         (case / "0" / "uniform" / "time").unlink(missing_ok=True)
         self._bench.install(closure, case, alone=alone)
@@ -166,11 +166,16 @@ def _distance(a: rans.Closure, b: rans.Closure) -> float:
     return sum(abs(x - y) / (abs(x) + abs(y)) for x, y in pairs if x != y)
 
 
-def _copy(source: Path, target: Path) -> None:
-    """Copy a folder, following links, as files that can be written whatever the originals' mode."""
-    target.mkdir()
+def _copy(source: Path, target: Path, link: str = "") -> None:
+    """Copy a folder as writable files, following its links. The entry `link` is only linked."""
+    target.mkdir(parents=True, exist_ok=True)
     for path in source.iterdir():
-        (_copy if path.is_dir() else shutil.copyfile)(path, target / path.name)
+        if path.name == link:
+            (target / link).symlink_to(path)
+        elif path.is_dir():
+            _copy(path, target / path.name)
+        else:
+            shutil.copyfile(path, target / path.name)
 
 
 def _configure(case: Path, relaxation: float | None, iterations: int) -> None:

@@ -158,7 +158,8 @@ def test_cases_are_ranked_and_the_converged_one_is_kept(bench, stock, tmp_path):
     assert ranking.closure == CORRECTION
     assert [score.mean for score in ranking.scores] == pytest.approx([0, 1], abs=0.005)
 
-    assert case.solve(CORRECTION, to=(kept := tmp_path / "kept case")).error < 0.005
+    kept = tmp_path / "kept case"
+    assert case.solve(CORRECTION, to=kept).error < 0.005
     assert (kept / "library/terms.C").read_text() == pf.export(CORRECTION, "openfoam")["terms.C"]
     assert "kOmegaSSTFitted" in run(kept, "simpleFoam", "-dry-run")
     with pytest.raises(pf.PhysfeatError, match="already holds files"):
