@@ -6,11 +6,11 @@ import numpy as np
 import torch
 
 from physfeat.discovery.critic import Fit
-from physfeat.discovery.training import train
 from physfeat.discovery.ranking import Ranking
 from physfeat.discovery.sample import Sample
 from physfeat.discovery.space import fixed_network
 from physfeat.discovery.spline import COARSE
+from physfeat.discovery.training import train
 
 # Enough for the weights of wild rows to settle.
 STEPS = 6

@@ -10,7 +10,7 @@ from torch import Tensor
 from physfeat.discovery.critic import Fit, assess
 from physfeat.discovery.findings import Evidence, Misfit
 from physfeat.discovery.sample import Sample
-from physfeat.discovery.spline import COARSE, FINE, Detail
+from physfeat.discovery.spline import COARSE, Detail
 from physfeat.discovery.study import Study
 
 FOLDS = 5
@@ -27,7 +27,7 @@ def evidence(study: Study) -> Evidence:
     training = (fold != torch.arange(int(fold.max()) + 1, device=fold.device)[:, None]).double()
     held = replace(fit, network=replace(fit.network, moving=()))
     predictions = (
-        _predict(sample, held, training, FINE),
+        _predict(sample, held, training, sample.detail),
         _predict(sample, study.baselines.power_law, training, COARSE),
         _predict(sample, study.baselines.constant, training, COARSE),
     )
@@ -77,7 +77,7 @@ def _floor(sample: Sample, fit: Fit) -> Misfit:
         signs = sample.signs(fit.network.odd[0, 1:])
         place = torch.cat([logs / logs.std(1, keepdim=True).clamp_min(1e-9), signs]).T.cpu().numpy()
         count = 2 if sample.case is None else min(NEIGHBOURS, len(sample))
-        near = KDTree(place).query(place, k=count)[1]
+        near = np.asarray(KDTree(place).query(place, k=count)[1])
         own = np.arange(len(sample))
         label = own if sample.case is None else sample.case.cpu().numpy()
         foreign = label[near] != label[:, None]

@@ -24,6 +24,11 @@ class Exponent:
         margin = float("inf") if self.margin is None else self.margin
         return self.raw - margin, self.raw + margin
 
+    @property
+    def is_telling(self) -> bool:
+        """False if the exponent is plainly zero."""
+        return bool(self.rounded or self.vary) or not self.interval[0] <= 0 <= self.interval[1]
+
 
 @dataclass(frozen=True)
 class Misfit:

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from physfeat.discovery.critic import Fit, Noise, assess
-from physfeat.discovery.training import descend
 from physfeat.discovery.findings import Regime, Share
 from physfeat.discovery.rows import Array
 from physfeat.discovery.search import Search
 from physfeat.discovery.space import Candidate, fixed_network
 from physfeat.discovery.spline import MEDIUM
+from physfeat.discovery.training import descend
 
 # A group matters on a row if it has this share of all groups' effect there, and of the usual one.
 LOCAL_SHARE, USUAL_SHARE = 0.2, 0.1
@@ -39,7 +39,7 @@ def shares(search: Search, shown: Candidate, names: Sequence[str]) -> tuple[Shar
 def _entropy(search: Search, fit: Fit) -> Array:
     """Up to a constant. The offsets of cases count as error, since groups do not predict them."""
     variance = fit.noise.error.square() * (1 + bool(search.ranking.cases) * fit.noise.case_variance)
-    return variance.log().cpu().numpy() / 2
+    return (variance.log() / 2).cpu().numpy()
 
 
 def regimes(search: Search, shown: Candidate, values: dict[str, Array]) -> tuple[Regime, ...]:

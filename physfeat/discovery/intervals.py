@@ -5,15 +5,15 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.special import stdtrit
 
-from physfeat.discovery.training import train
+from physfeat.discovery.calibration import REFIT_STEPS
 from physfeat.discovery.critic import Fit
 from physfeat.discovery.findings import Exponent, Status
 from physfeat.discovery.rounding import FIXED, normalise, pivot_choices, uncertainty
 from physfeat.discovery.rows import Array
 from physfeat.discovery.scoring import Form
-from physfeat.discovery.search import REFIT_STEPS, Search
+from physfeat.discovery.search import Search
 from physfeat.discovery.space import Candidate
-from physfeat.discovery.spline import FINE
+from physfeat.discovery.training import train
 from physfeat.groups.exact import echelon
 
 # An interval that reaches further than this share of the largest exponent
@@ -80,7 +80,7 @@ def _freed(search: Search, shown: Candidate, has_pins: bool) -> Fit:
     reuse = winner.network.groups == len(shown.groups) and not has_pins
     form = Form.like(shown, winner) if reuse else Form.plain(shown, space)
     network = space.free_network(sample, form.exponents[None], form.odd[None])
-    return train(sample, network, FINE, REFIT_STEPS, winner.noise if reuse else None)
+    return train(sample, network, sample.detail, REFIT_STEPS, winner.noise if reuse else None)
 
 
 def _freedom(search: Search, fit: Fit) -> float:

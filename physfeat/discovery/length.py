@@ -56,7 +56,7 @@ class Lengths:
             self._nullities[support] = len(support) - (
                 np.linalg.matrix_rank(block) if block.size else 0
             )
-        free = self._nullities[support] - (len(row) == matrix.shape[1])
+        free = int(self._nullities[support]) - (len(row) == matrix.shape[1])
         return FACTOR_COST * len(support) + (free > 0) * HEIGHT_COST * (free + 1) * log(
             max(map(abs, row))
         )

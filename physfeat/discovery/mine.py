@@ -43,7 +43,7 @@ def mine_starts(
     alone = np.concatenate([np.repeat(old[None, :1], RESTARTS, 0), new], axis=1)
     network = replace(space, kept=()).free_network(sample, alone, 0 * alone)
     network = replace(network, directions=sample.logs.new_tensor(directions))
-    found, _ = maximise(sample, network, rng, history, avoid=previous.network.exponents[0, 1:])
+    found = maximise(sample, network, rng, history, avoid=previous.network.exponents[0, 1:])
     exponents = found[:REFITTED].cpu().numpy()
     if len(old) > 1:
         unit = np.repeat(old[None], REFITTED, 0)
@@ -51,7 +51,7 @@ def mine_starts(
         joint = np.concatenate([unit, exponents[:, 1:]], axis=1)
         moving = space.free_network(sample, joint, 0 * joint)
         history.clear()
-        found, _ = maximise(sample, replace(moving, directions=network.directions), rng, history)
+        found = maximise(sample, replace(moving, directions=network.directions), rng, history)
         exponents = found.cpu().numpy()
     odd = [space.likely_odd(each) for each in exponents]
     return exponents, np.array(odd)
@@ -68,8 +68,8 @@ def maximise(
     rng: np.random.Generator,
     history: list[Step],
     avoid: Tensor | None = None,
-) -> tuple[Tensor, Tensor]:
-    """Train a batch of log networks with their critics. Returns exponents and bounds, best first."""
+) -> Tensor:
+    """Train a batch of log networks with their critics, and return their exponents, best first."""
     logs, start, directions = (
         t.float() for t in (sample.logs, network.exponents, network.directions)
     )
@@ -104,13 +104,13 @@ def maximise(
                 standard_target[1, pairs].expand(count, 1, -1),
             ]
             marginal = alone(standard_target[:, rows].expand(count, -1, -1))
-            own, other = joint(torch.cat(seen, 1)).split(BATCH, 1)
+            own, other = joint(torch.cat(seen, 1)).chunk(2, 1)
             bound = (
                 (own + marginal).mean(1) - (other + marginal.roll(1, 1)).logsumexp(1) + log(BATCH)
             )
             merit = bound - _penalty(exponents, avoid)
             optimiser.zero_grad()
-            (-merit.sum()).backward()  # type: ignore[no-untyped-call]
+            (-merit.sum()).backward()
             optimiser.step()
             bounds.append(bound.detach())
             merits.append(merit.detach())
@@ -127,7 +127,7 @@ def maximise(
     # Training is in single precision; what is handed on is dimensionless to double precision.
     basis = torch.linalg.qr(network.directions.mT).Q
     moved = (mean_exponents.double() - network.exponents[order]) * moves
-    return network.exponents[order] + moved @ basis @ basis.mT, mean_bound
+    return network.exponents[order] + moved @ basis @ basis.mT
 
 
 def _standard(values: Tensor, like: int | None = None) -> Tensor:

@@ -8,7 +8,6 @@ from torch import Tensor
 
 from physfeat.discovery.critic import Fit, assess
 from physfeat.discovery.sample import Sample
-from physfeat.discovery.spline import FINE
 
 # Smooth errors of this relative size are left unexplained: every real table has them.
 TOLERANCE = 0.01
@@ -81,8 +80,10 @@ class Ranking:
         """One fit, with only as much information on its exponents as this ranking grants."""
         variance = float(fit.noise.error) ** 2
         trust = self.share * variance / (variance + self.tolerance**2)
-        if self.cases and trust < 1:  # the rows of a case count for less, but its offset does not
+        if self.cases and trust < 1:  # a case's rows count for less, but not its offset
             offsets = (fit.noise.case_variance + self.tolerance**2 / variance) * trust
-            again = assess(sample, fit.network, replace(fit.noise, case_variance=offsets), FINE)
+            again = assess(
+                sample, fit.network, replace(fit.noise, case_variance=offsets), sample.detail
+            )
             fit = replace(fit, information=again.information * again.noise.error**2 / variance)
         return replace(fit, information=trust * fit.information)

@@ -10,10 +10,10 @@ from physfeat.discovery.evidence import evidence, misfit
 from physfeat.discovery.findings import Evidence, History
 from physfeat.discovery.information import regimes, shares
 from physfeat.discovery.intervals import raw_exponents
+from physfeat.discovery.levels import PLAIN_SCALES
 from physfeat.discovery.result import TIE, Answer, Discovery
 from physfeat.discovery.rows import is_zero
 from physfeat.discovery.scoring import Form, Scored, distinct
-from physfeat.discovery.levels import PLAIN_SCALES
 from physfeat.discovery.space import Candidate, by_smallest
 from physfeat.discovery.study import Study
 from physfeat.discovery.writing import Writer
@@ -135,4 +135,4 @@ def _notes(study: Study, measured: Evidence) -> Iterator[str]:
         yield f"The search stopped at {count} groups. Raise `max_groups` to look for more."
     for name, values in study.rows.inputs.items():
         if is_zero(values).any():
-            yield f"Where {name} is zero, the search took it as just below its smallest other value."
+            yield f"The search took zeros of {name} as a little below its smallest other value."

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
+from typing import TypeAlias
 
 import numpy as np
 import sympy as sp
@@ -16,8 +17,8 @@ from physfeat.groups.scaling import Scaling
 from physfeat.quantities.rows import case_codes, row_weights
 from physfeat.quantities.table import Quantities
 
-Written = Group | Mapping[str, Exponent] | sp.Expr
-Rival = Scaling | Written | Sequence[Written]
+Written: TypeAlias = Group | Mapping[str, Exponent] | sp.Expr
+Rival: TypeAlias = Scaling | Written | Sequence[Written]
 
 CRITICS = ("spline", "mine")
 # Past this many inputs, a sample's rows no longer outnumber the pairs of inputs that starts need.
@@ -76,7 +77,9 @@ def check(
     roles = {target, *others, cases, weights if isinstance(weights, str) else None}
     _require_column(data, target, "target")
     if inputs is None:
-        names = [n for n in data.frame if n not in roles and data.frame[n].dtype.kind in "iuf"]
+        names = [
+            n for n in data.frame.columns if n not in roles and data.frame[n].dtype.kind in "iuf"
+        ]
         names = [n for n in names if target not in data.sums.get(n, ())]
     else:
         names = list(dict.fromkeys([inputs] if isinstance(inputs, str) else inputs))

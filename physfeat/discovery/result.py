@@ -2,11 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from fractions import Fraction
 from os import PathLike
 
 from physfeat.discovery.findings import Evidence, Exponent, History, Regime, Share
 from physfeat.groups.group import Group
 from physfeat.groups.scaling import Scaling
+from physfeat.groups.textbook import split_power_law
 from physfeat.quantities.table import Column
 
 # Answers within this many nats of the best, odds of 20 to 1, are tied with it.
@@ -53,6 +55,21 @@ class Discovery(Answer, _Saved):
     rows_left_out: Mapping[str, int]  # reason -> number of rows
     seed: int
     data_hash: str
+
+    @property
+    def unused(self) -> tuple[str, ...]:
+        """The inputs that are in neither the scale nor a group."""
+        used = {n for part in (self.scale, *self.groups) for n in (*part.exponents, *part.columns)}
+        return tuple(name for name in self.inputs if name not in used)
+
+    @property
+    def familiar(self) -> tuple[Scaling, tuple[Fraction, ...]]:
+        """A pure power law as a short scale, familiar groups and their powers; else no powers."""
+        plain = Scaling(self.target, self.scale, self.groups, self.name, self.inputs)
+        if self.scale.sums:
+            return plain, ()
+        units = {name: column.si for name, column in self.columns.items()}
+        return split_power_law(plain, units, given={n: c.given for n, c in self.columns.items()})
 
     def __repr__(self) -> str:
         from physfeat.discovery.summary import summary

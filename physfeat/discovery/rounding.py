@@ -8,8 +8,8 @@ from math import log
 import numpy as np
 
 from physfeat.discovery.critic import Fit
-from physfeat.discovery.rows import Array
 from physfeat.discovery.length import FACTOR_COST, HEIGHT_COST
+from physfeat.discovery.rows import Array
 from physfeat.discovery.space import Candidate, Space
 from physfeat.groups.exact import Vector, echelon
 
@@ -114,7 +114,7 @@ def _beam(rows: Array, spread: Array) -> Array:
         beam, cost = beam[member] + shift[member, offer, None] * response, total[member, offer]
         prices = prices[member] + price[member, offer]
         spread = spread - np.outer(axis, response)
-    # Prices were guesses, one exponent at a time. Whole rows can now be measured as the ranking will.
+    # Prices were guesses, an exponent at a time. Whole rows are measured as the ranking does.
     found = beam.reshape(len(beam), *rows.shape)
     free = ((np.abs(found) > 1e-6) & chosen.reshape(rows.shape)).sum(2)
     cost = cost - prices + HEIGHT_COST * ((free + 1) * np.log(_heights(found))).sum(1)

@@ -1,7 +1,7 @@
 """The sampled rows as tensors, and the way in which a target's errors are measured."""
 
 from dataclasses import dataclass, fields, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Self
 
 import numpy as np
@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 
 from physfeat.discovery.rows import Array, Rows, is_zero
+from physfeat.discovery.spline import FINE, Detail
 
 # A zero input stands in the logarithm as this share of the column's smallest other value.
 NEAR_ZERO = 0.05
@@ -32,6 +33,7 @@ class Sample:
     crosses_zero: bool
     unit: Tensor  # for each row: a typical size of the target, with the sign that inputs explain
     odd: tuple[bool, ...]  # the inputs whose signs multiply to the sign of `unit`
+    detail: Detail = FINE  # of the splines that are fitted to all the rows
     linear: float = 1.0  # how far sinh stays linear, in typical values of size / scale
 
     @classmethod
@@ -47,13 +49,18 @@ class Sample:
         target = rows.target / unit
         crosses_zero = bool((target < 0).any() or is_zero(target).any())
         size = np.hypot(target, crosses_zero * _envelope(logs, level - level.mean()))
-        arrays = (logs, negative, target, target, size, rows.weight)
         has_cases = rows.case is not None and rows.case.max() > 0
+        tensor = partial(torch.tensor, dtype=torch.float64, device=device)
         return cls(
-            *(torch.tensor(a, dtype=torch.float64, device=device) for a in arrays),  # type: ignore[arg-type]
+            logs=tensor(logs),
+            negative=tensor(negative),
+            target=tensor(target),
+            anchor=tensor(target),
+            size=tensor(size),
+            weight=tensor(rows.weight),
             case=torch.tensor(rows.case, device=device) if has_cases else None,
             crosses_zero=crosses_zero,
-            unit=torch.tensor(unit, device=device),
+            unit=tensor(unit),
             odd=odd,
         )
 
@@ -127,7 +134,7 @@ def _envelope(logs: Array, level: Array) -> Array:
 
 
 def _sign_rule(negative: np.ndarray, target: Array) -> tuple[tuple[bool, ...], Array]:
-    """The inputs whose signs multiply to the target's sign, and that sign; none if there are none."""
+    """The inputs, if any, whose signs multiply to the target's sign, and that sign by row."""
     system = np.column_stack([np.ones(len(target), dtype=bool), negative.T, target < 0])
     unknowns = system.shape[1] - 1
     solution = np.zeros(unknowns, dtype=bool)

@@ -11,7 +11,6 @@ from physfeat.discovery.ranking import Ranking
 from physfeat.discovery.rows import Array
 from physfeat.discovery.sample import Sample
 from physfeat.discovery.space import Candidate, Essence, Space
-from physfeat.discovery.spline import FINE
 from physfeat.discovery.training import CONVERGED, descend
 
 # Steps in each round of fitting. After each, only the candidates that may yet win go on.
@@ -79,11 +78,11 @@ class Scores:
         exponents, odd = np.array([f.exponents for f in forms]), np.array([f.odd for f in forms])
         spans = np.array([candidate.array[1:] for candidate in candidates])
         network = self.space.held_network(self.sample, spans, exponents, odd)
-        first = Noise.first(self.sample, network, FINE)
+        first = Noise.first(self.sample, network, self.sample.detail)
         noise = first if like is None else like.carried(self.sample, len(forms))
-        fit = assess(self.sample, network, noise, FINE)
+        fit = assess(self.sample, network, noise, self.sample.detail)
         for steps in ROUNDS:
-            before, fit = fit.cost, descend(self.sample, fit, FINE, steps)
+            before, fit = fit.cost, descend(self.sample, fit, self.sample.detail, steps)
             scored = self._scored(candidates, fit)
             self._enter(scored)
             paces = (before - fit.cost + fit.gain).tolist()

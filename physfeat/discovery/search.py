@@ -3,22 +3,20 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from physfeat.discovery.calibration import REFIT_STEPS, WHITE, calibrate
 from physfeat.discovery.critic import Fit
 from physfeat.discovery.length import GROUP_COST
 from physfeat.discovery.levels import Levels
-from physfeat.discovery.noise import reshape_errors
 from physfeat.discovery.ranking import Ranking
 from physfeat.discovery.rounding import roundings
 from physfeat.discovery.sample import Sample
 from physfeat.discovery.scoring import CLOSE, Form, Scored, Scores, distinct
 from physfeat.discovery.space import Candidate, Space
-from physfeat.discovery.spline import FINE, MEDIUM
+from physfeat.discovery.spline import MEDIUM
 from physfeat.discovery.training import descend, train
 
-# The most steps of a refit, and those after which one that is not promising is given up.
-REFIT_STEPS, FIRST_STEPS = 15, 2
-# Residuals count as noise, whose shape can be read, if this share of them is independent.
-WHITE = 0.5
+# Steps after which a refit that is not promising is given up.
+FIRST_STEPS = 2
 
 
 class Search:
@@ -27,18 +25,14 @@ class Search:
     def __init__(
         self, sample: Sample, space: Space, critic: str, seed: int, most_groups: int, reshape: bool
     ) -> None:
-        self.sample, self.space = sample, space
+        self.space = space
         self.levels = levels = Levels(sample, space, critic, seed)
         most_groups = min(most_groups, len(space.directions))
         while levels.groups < most_groups and levels.last_pays:
             levels.grow(sample)
 
         best = min(levels, key=lambda level: level.start.total)
-        pilot = train(sample, best.start.network, FINE, REFIT_STEPS, best.start.noise)
-        if reshape and (sample.crosses_zero or Ranking.of(sample, pilot).share > WHITE):
-            self.sample = reshape_errors(sample, pilot)
-        if self.sample is not sample:
-            pilot = train(self.sample, pilot.network, FINE, REFIT_STEPS, pilot.noise)
+        self.sample, pilot = calibrate(sample, best.start, reshape)
         best.refit = self.closest = pilot  # the likeliest fit, with every row counted in full
         self.scores = Scores(self.sample, space, Ranking.of(self.sample, pilot))
         self._settle()
@@ -78,11 +72,11 @@ class Search:
         self._challenge()
 
     def _refit(self, start: Fit) -> Fit:
-        """A start with a group too many would creep on for long, fitting noise, so it is cut short."""
-        fit = train(self.sample, start.network, FINE, FIRST_STEPS, start.noise)
+        """A start with a group too many would creep on, fitting noise, so it is cut short."""
+        fit = train(self.sample, start.network, self.sample.detail, FIRST_STEPS, start.noise)
         leads = start.total <= min(level.start.total for level in self.levels)
         if leads or fit.total < self.closest.total + fit.gain * REFIT_STEPS:
-            return descend(self.sample, fit, FINE, REFIT_STEPS)
+            return descend(self.sample, fit, self.sample.detail, REFIT_STEPS)
         return fit
 
     def _score(self, sparse: list[Candidate], refit: Fit) -> None:

@@ -7,17 +7,17 @@ from math import gcd
 import numpy as np
 
 from physfeat.discovery.critic import Fit
-from physfeat.discovery.training import train
 from physfeat.discovery.sample import Sample
 from physfeat.discovery.search import Search
 from physfeat.discovery.space import Candidate, fixed_network, integers
-from physfeat.discovery.spline import COARSE, FINE, Detail
+from physfeat.discovery.spline import COARSE, Detail
+from physfeat.discovery.training import train
 from physfeat.groups.exact import Vector
 
 # The powers of the given groups that are multiplied together, by the number of groups.
 POWERS = {2: range(-2, 3), 3: range(-1, 2)}
 # Rows for a first look at every basis, and how many go on to the whole sample.
-SCREENED_ROWS, FINALISTS = 256, 2
+SCREENED_ROWS, FINALISTS = 512, 4
 # Another basis must separate better than the given one by this many nats.
 CLEAR_GAIN = 15.0
 # It counts as separating if it is this near, in nats a row, to the spline with interactions.
@@ -47,9 +47,9 @@ def separated(search: Search, given: Candidate) -> tuple[Candidate, bool] | None
     )
     options, as_given = [], np.inf
     for link in links:
-        first = _additive(search, link.head(SCREENED_ROWS), candidates, COARSE, 1)
+        first = _additive(search, link.head(SCREENED_ROWS), candidates, COARSE, 2)
         chosen = [candidates[i] for i in first.cost.argsort(stable=True)[:FINALISTS]]
-        *costs, own = _additive(search, link, [*chosen, given], FINE, 6).cost.tolist()
+        *costs, own = _additive(search, link, [*chosen, given], sample.detail, 6).cost.tolist()
         options += [(cost, c, link is not sample) for cost, c in zip(costs, chosen, strict=True)]
         as_given = min(as_given, own)
     cost, candidate, is_sum = min(options, key=lambda option: option[0])

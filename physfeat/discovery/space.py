@@ -62,7 +62,7 @@ class Space:
     def directions(self) -> Array:
         """An orthonormal basis of the dimensionless groups."""
         basis = np.array(self.dimensions.null_space, dtype=float).reshape(-1, self.matrix.shape[1])
-        return np.linalg.qr(basis.T).Q.T  # type: ignore[return-value]
+        return np.linalg.qr(basis.T).Q.T
 
     @cached_property
     def scales(self) -> list[Vector]:
@@ -90,13 +90,13 @@ class Space:
         marks = [0.0] * len(vector)
         if any(entries):
             for i, e in zip(self.signed, integers(entries) if is_group else entries, strict=True):
-                marks[i] = float(e % 2 == 1)
+                marks[i] = float(e.denominator == 1 and e.numerator % 2)
         return marks
 
     def likely_odd(self, exponents: Array) -> Array:
         """`odd` for a network that is not rounded yet."""
         odd, signed = np.zeros_like(exponents), list(self.signed)
-        odd[0, signed] = np.rint(exponents[0, signed]) % 2
+        odd[0, signed] = np.mod(np.rint(exponents[0, signed]), 2)
         for marks, group in zip(odd[1:], exponents[1:], strict=True):
             marks[signed] = np.rint(by_smallest(group[signed])) % 2
         return odd

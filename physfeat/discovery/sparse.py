@@ -10,9 +10,9 @@ import torch
 from torch import Tensor
 
 from physfeat.discovery.critic import Fit
+from physfeat.discovery.length import FACTOR_COST, HEIGHT_COST
 from physfeat.discovery.rows import Array
 from physfeat.discovery.sample import Sample
-from physfeat.discovery.length import FACTOR_COST, HEIGHT_COST
 from physfeat.discovery.space import Candidate, Space
 from physfeat.discovery.spline import COARSE, Spline
 from physfeat.groups.exact import Vector
@@ -126,12 +126,9 @@ class SparseRoute:
         reduced, by_curve, _ = sample.reduce(scale)
         root = pilot.noise.weight[0, : len(sample)].sqrt()
         reduced = (reduced - reduced.mean(1, True)) * root
-        squares = [
-            _unexplained(sample, part, odd, root, reduced)
-            for part, odd in zip(
-                tensor(groups).split(CHUNK), tensor(self._odd(groups)).split(CHUNK), strict=True
-            )
-        ]
+        exponents, odd = tensor(groups), tensor(self._odd(groups))
+        chunks = (slice(first, first + CHUNK) for first in range(0, len(groups), CHUNK))
+        squares = [_unexplained(sample, exponents[c], odd[c], root, reduced) for c in chunks]
         misfit = torch.cat(squares).clamp_min(1e-9).log() / 2 + by_curve.abs().log().mean(1)
         in_groups, in_scale = (groups != 0).any(1), scales != 0
         used = in_groups.sum(1)[:, None] + in_scale.sum(1) - in_groups.astype(float) @ in_scale.T
@@ -166,7 +163,7 @@ class SparseRoute:
     def _distinct(
         self, sets: Sequence[tuple[int, ...]], cost: Array, spans: bool
     ) -> list[tuple[tuple[int, ...], int]]:
-        """The cheapest pairs of set and scale that differ in their span, or else in their answer."""
+        """The cheapest pairs of set and scale that differ in span, or else in their answer."""
         if spans:
             rows = cost.min(1).argsort(kind="stable")
             columns = cost.argmin(1)[rows]

@@ -52,7 +52,7 @@ def terms(groups: int, detail: Detail, device: torch.device) -> Terms:
     return Terms(
         frequency=frequency,
         variance=frequency.double().square().sum(1) ** (-DECAY / 2),
-        block=(pattern == pattern.unique()[:, None]).double(),
+        block=(pattern == torch.unique(pattern)[:, None]).double(),
     )
 
 

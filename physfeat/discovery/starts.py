@@ -93,7 +93,7 @@ def whitened(sample: Sample, space: Space) -> Array:
     gain = np.sqrt(variance.clip(0)) / (variance + FLAT**2 * variance.max() + 1e-12)
     directions: Array = (axes * gain).T @ space.directions
     largest = directions[np.arange(len(directions)), np.abs(directions).round(9).argmax(1), None]
-    return directions * np.sign(largest)  # type: ignore[no-any-return]
+    return directions * np.sign(largest)
 
 
 def _quadratics(white: Array, weight: Array, *targets: Array) -> list[tuple[Array, Array]]:

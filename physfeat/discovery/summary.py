@@ -6,8 +6,6 @@ from typing import TYPE_CHECKING
 
 from physfeat.discovery.findings import Exponent
 from physfeat.groups.labels import printable
-from physfeat.groups.scaling import Scaling
-from physfeat.groups.textbook import split_power_law
 from physfeat.quantities.units import unit_text
 
 if TYPE_CHECKING:
@@ -37,17 +35,10 @@ def _claim(found: "Discovery") -> Iterator[str]:
         yield f"No law: the inputs say nothing about {target} that a constant does not."
         return
     if found.governs_spread:
-        yield f"Only the scatter of {target} depends on the groups. Below, {target} is that scatter."
-    shown: Scaling = found
+        yield f"The groups govern only the scatter of {target}. What follows is about that scatter."
+    shown, powers = found.familiar
     right = f"F({', '.join(printable(str(g.name)) for g in found.groups)})"
     if not found.groups:
-        units, given = (
-            {n: getattr(c, k) for n, c in found.columns.items()} for k in ("si", "given")
-        )
-        plain = Scaling(found.target, found.scale, (), found.name, found.inputs)
-        shown, powers = (
-            split_power_law(plain, units, given=given) if not found.scale.sums else (plain, ())
-        )
         factors = (_power(str(g.name), p) for g, p in zip(shown.groups, powers, strict=True))
         right = " ".join(["constant", *factors]) if powers else "constant"
     yield f"{printable(str(shown.name))} = {right}"
@@ -80,9 +71,6 @@ def percent(share: float) -> str:
 
 
 def _exponents(found: "Discovery") -> Iterator[str]:
-    def is_telling(e: Exponent) -> bool:
-        return bool(e.rounded) or not e.interval[0] <= 0 <= e.interval[1] or bool(e.vary)
-
     def raw(e: Exponent) -> str:
         if e.status == "fitted":
             return f"{e.raw:.3f} +/- {e.margin:.2g}"
@@ -96,15 +84,13 @@ def _exponents(found: "Discovery") -> Iterator[str]:
             raw(e),
         )
         for e in found.raw
-        if is_telling(e)
+        if e.is_telling
     ]
     if rows:
         yield "Exponents, rounded and raw (95% intervals)"
         yield from _table(rows)
-    used = {e.input for e in found.raw if e.rounded}
-    used |= {c for part in (found.scale, *found.groups) for c in part.columns}
-    if dropped := [printable(name) for name in found.inputs if name not in used]:
-        yield f"Not needed: {', '.join(dropped)}"
+    if found.unused:
+        yield f"Not needed: {', '.join(map(printable, found.unused))}"
 
 
 def _information(found: "Discovery") -> Iterator[str]:
@@ -150,7 +136,8 @@ def _ranking(found: "Discovery") -> Iterator[str]:
 def _rows(found: "Discovery") -> Iterator[str]:
     evidence = found.evidence
     sampled = f", {evidence.rows:,} of them searched" if evidence.rows < found.rows_used else ""
-    yield f"{found.rows_used:,} rows used{sampled}, worth {evidence.independent_rows:,.0f} independent ones."
+    worth = f"worth {evidence.independent_rows:,.0f} independent ones"
+    yield f"{found.rows_used:,} rows used{sampled}, {worth}."
     for reason, count in found.rows_left_out.items():
         yield f"{count:,} left out: {printable(reason)}."
     yield from map(printable, found.notes)

@@ -36,7 +36,8 @@ def descend(
     """Step until each fit converges or, in a race, cannot catch the best at its present pace."""
     order = torch.arange(len(fit), device=fit.cost.device)
     stride, lowest = torch.ones_like(fit.cost), fit.cost.min()
-    done, done_order = [], []
+    done: list[Fit] = []
+    done_order: list[torch.Tensor] = []
     for step in range(steps):
         if history is not None:
             leader = min([*done, fit], key=lambda each: each.total).best()

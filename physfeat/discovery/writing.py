@@ -1,6 +1,7 @@
 """Writing a candidate as a scaling in textbook form."""
 
 from dataclasses import replace
+from fractions import Fraction
 from functools import partial
 
 import numpy as np
@@ -90,7 +91,7 @@ class Writer:
             return scaling
         exponents, sums, absolute = dict(scale.exponents), dict(scale.sums), set(scale.absolute)
         for name, wanted in zip(self.study.rows.inputs, sample.odd, strict=True):
-            values, power = self.study.rows.inputs[name], exponents.get(name, 0)
+            values, power = self.study.rows.inputs[name], exponents.get(name, Fraction(0))
             in_group = any(name in group.exponents for group in scaling.groups)
             has = power % 2 == 1 and name not in absolute
             if in_group or has == wanted or not values.min() < 0 < values.max():
@@ -99,7 +100,7 @@ class Writer:
                 absolute.add(name)
                 continue
             size = f"|{name}|"
-            exponents |= {name: 1, size: power - 1}
+            exponents |= {name: Fraction(1), size: power - 1}
             sums |= {**self.study.sums, **self.request.data.sums}
             sums[size] = sums.get(name, {name: 1})
             absolute = absolute - {name} | {size}

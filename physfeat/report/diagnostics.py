@@ -9,7 +9,6 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, StrMethodFormatter
 
-from physfeat.discovery.findings import Exponent
 from physfeat.discovery.result import Discovery
 from physfeat.errors import PhysfeatError
 from physfeat.groups.labels import label
@@ -30,7 +29,7 @@ FREE = ("fitted", "not identifiable")
 def exponents(found: Discovery, *, axes: Panels = None) -> Figure:
     """Each exponent before rounding, with its 95% interval, and the value it was rounded to."""
     require_discovery(found)
-    shown = telling(found.raw)
+    shown = [e for e in found.raw if e.is_telling]
     longest = max((len(e.input + e.part) for e in shown), default=0)
     figure, (ax,) = panels(
         axes, size=(1.4 * PANEL[0] + LETTER * longest, max(1.6, 0.7 + ROW * len(shown)))
@@ -116,11 +115,6 @@ def history(found: Discovery, *, axes: Panels = None) -> Figure:
     for each in (ax, *rest):
         each.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     return figure
-
-
-def telling(raw: Sequence[Exponent]) -> list[Exponent]:
-    """The exponents that are not plainly zero."""
-    return [e for e in raw if e.rounded or e.vary or not e.interval[0] <= 0 <= e.interval[1]]
 
 
 def _part(name: str) -> str:

@@ -1,6 +1,6 @@
 """The sections of the report, each as a run of HTML elements."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from fractions import Fraction
 
 import sympy as sp
@@ -11,14 +11,13 @@ from physfeat.discovery.summary import percent
 from physfeat.groups.group import Group
 from physfeat.groups.labels import label, latex, text
 from physfeat.groups.scaling import Scaling
-from physfeat.groups.textbook import split_power_law
 from physfeat.laws.law import Law
 from physfeat.laws.text import as_latex, digits, error_text, rounded
 from physfeat.quantities.fingerprint import fingerprint
 from physfeat.quantities.table import Quantities
 from physfeat.quantities.units import unit_text
 from physfeat.report import plots
-from physfeat.report.diagnostics import FREE, telling
+from physfeat.report.diagnostics import FREE
 from physfeat.report.markup import Markup, formula, join, listed, picture, table, tag
 from physfeat.report.notation import definition, display
 
@@ -59,13 +58,7 @@ def _scaling(found: Discovery) -> Markup:
     if found.groups:
         unknown = sp.Function("F")(*(group.symbol for group in found.groups))
         return _claim(_math(sp.Eq(found.reduced.symbol, unknown, evaluate=False)), found)
-    shown: Scaling = found
-    powers: Sequence[Fraction] = ()
-    if not found.scale.sums:
-        units = {name: column.si for name, column in found.columns.items()}
-        given = {name: column.given for name, column in found.columns.items()}
-        plain = Scaling(found.target, found.scale, (), found.name, found.inputs)
-        shown, powers = split_power_law(plain, units, given=given)
+    shown, powers = found.familiar
     factors = (
         group.symbol ** sp.Rational(p) for group, p in zip(shown.groups, powers, strict=True)
     )
@@ -162,7 +155,7 @@ def evidence(found: Discovery) -> Section:
     } | ({"Estimated floor for these groups": measured.floor} if found.informative else {})
     rows = ([name, percent(m.relative), f"{m.absolute:.3g}"] for name, m in models.items())
     yield table(["Model", "Relative", "Absolute" if unit == "1" else f"In {unit}"], rows, 0)
-    if shown := telling(found.raw):
+    if shown := [e for e in found.raw if e.is_telling]:
         yield tag("h3", "Exponents")
         if any(e.status in FREE for e in shown):
             yield picture(plots.exponents(found), "The exponents before and after rounding.")
@@ -170,10 +163,8 @@ def evidence(found: Discovery) -> Section:
             yield tag("p", "No exponent was left to fit: the units, and any pins, set them all.")
         numbers = table(["In", "Input", "Rounded", "Before rounding"], map(_exponent, shown))
         yield tag("details", tag("summary", "As a table"), numbers)
-    used = {name for part in (found.scale, *found.groups) for name in part.columns}
-    used |= {e.input for e in found.raw if e.rounded}
-    if found.informative and (spare := [name for name in found.inputs if name not in used]):
-        yield tag("p", "Not needed: ", listed(map(_name, spare)), ".")
+    if found.informative and found.unused:
+        yield tag("p", "Not needed: ", listed(map(_name, found.unused)), ".")
     if len(found.information) > 1:
         yield tag("h3", "What each group contributes")
         rows = ([_name(s.group), f"{s.nats:.2f}", f"{s.share:.0%}"] for s in found.information)
