@@ -57,9 +57,8 @@ class Lengths:
                 np.linalg.matrix_rank(block) if block.size else 0
             )
         free = int(self._nullities[support]) - (len(row) == matrix.shape[1])
-        return FACTOR_COST * len(support) + (free > 0) * HEIGHT_COST * (free + 1) * log(
-            max(map(abs, row))
-        )
+        height = log(max(abs(e) for e in row)) if free else 0.0
+        return FACTOR_COST * len(support) + HEIGHT_COST * (free + 1) * height
 
 
 def _forms(groups: list[Whole], scale: Whole) -> tuple[list[Whole], list[Whole]]:

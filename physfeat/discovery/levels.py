@@ -11,7 +11,7 @@ from physfeat.discovery.rows import Array
 from physfeat.discovery.sample import Sample
 from physfeat.discovery.space import Candidate, Space
 from physfeat.discovery.sparse import SparseRoute
-from physfeat.discovery.spline import MEDIUM
+from physfeat.discovery.spline import MEDIUM, Detail
 from physfeat.discovery.starts import fewer_starts, first_start, further_starts
 from physfeat.discovery.training import CONVERGED, train
 
@@ -82,9 +82,17 @@ class Levels(list[Level]):
         head, space = sample.head(EXPLORED_ROWS), self.space
         network = space.free_network(head, *map(np.concatenate, zip(*starts, strict=True)))
         best = train(head, network, MEDIUM, STEPS, history=history).best()
-        # Which signs a group takes shows only once its exponents have settled.
-        exponents = best.network.exponents.cpu().numpy()
-        signed = space.free_network(head, exponents, space.likely_odd(exponents[0])[None])
-        if signed.odd.equal(best.network.odd):
-            return best
-        return Fit.join([best, train(head, signed, MEDIUM, STEPS)]).best()
+        return self.resigned(head, best, MEDIUM) or best
+
+    def resigned(self, sample: Sample, fit: Fit, detail: Detail) -> Fit | None:
+        """The fit with the signs that its settled exponents imply, if they are new and better."""
+        exponents, odd = (t[0].cpu().numpy() for t in (fit.network.exponents, fit.network.odd))
+        implied = self.space.likely_odd(exponents)
+        # The scale may have drifted along a group, so its present sign is tried as well.
+        tried = np.unique([implied, np.vstack([odd[:1], implied[1:]])], axis=0)
+        tried = tried[(tried != odd).any((1, 2))]
+        if not len(tried):
+            return None
+        network = self.space.free_network(sample, np.repeat(exponents[None], len(tried), 0), tried)
+        signed = train(sample, network, detail, STEPS).best()
+        return signed if signed.total < fit.total else None

@@ -110,7 +110,7 @@ def maximise(
             )
             merit = bound - _penalty(exponents, avoid)
             optimiser.zero_grad()
-            (-merit.sum()).backward()
+            torch.autograd.backward(-merit.sum())
             optimiser.step()
             bounds.append(bound.detach())
             merits.append(merit.detach())
@@ -125,7 +125,7 @@ def maximise(
         if stalled > 2:
             break
     # Training is in single precision; what is handed on is dimensionless to double precision.
-    basis = torch.linalg.qr(network.directions.mT).Q
+    basis: Tensor = torch.linalg.qr(network.directions.mT).Q
     moved = (mean_exponents.double() - network.exponents[order]) * moves
     return network.exponents[order] + moved @ basis @ basis.mT
 

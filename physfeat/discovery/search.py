@@ -6,7 +6,7 @@ from dataclasses import replace
 from physfeat.discovery.calibration import REFIT_STEPS, WHITE, calibrate
 from physfeat.discovery.critic import Fit
 from physfeat.discovery.length import GROUP_COST
-from physfeat.discovery.levels import Levels
+from physfeat.discovery.levels import PLAIN_SCALES, Levels
 from physfeat.discovery.ranking import Ranking
 from physfeat.discovery.rounding import roundings
 from physfeat.discovery.sample import Sample
@@ -17,6 +17,8 @@ from physfeat.discovery.training import descend, train
 
 # Steps after which a refit that is not promising is given up.
 FIRST_STEPS = 2
+# An answer this many nats shorter than the winner gets a second fit.
+CLEARLY_SHORTER = 2.0
 
 
 class Search:
@@ -33,6 +35,8 @@ class Search:
 
         best = min(levels, key=lambda level: level.start.total)
         self.sample, pilot = calibrate(sample, best.start, reshape)
+        if signed := levels.resigned(self.sample, pilot, self.sample.detail):
+            self.sample, pilot = calibrate(self.sample, signed, reshape)
         best.refit = self.closest = pilot  # the likeliest fit, with every row counted in full
         self.scores = Scores(self.sample, space, Ranking.of(self.sample, pilot))
         self._settle()
@@ -111,8 +115,20 @@ class Search:
             yield train(replace(self.sample, case=None), refit.network, MEDIUM, REFIT_STEPS)
 
     def _challenge(self) -> None:
-        """Give the best shorter answer the winner's axes: a group may only lend the spline one."""
+        """Fit shorter answers in the winner's form, which may be all that it owes its lead to."""
         winner, *others = self.ranked
-        count = len(winner.candidate.groups)
-        if shorter := [each for each in others if 0 < len(each.candidate.groups) == count - 1]:
-            self.scores.add([Form.like(shorter[0].candidate, winner.fit)], winner.fit.noise)
+        groups, length = winner.candidate.groups, self.scores.length
+        if not groups:
+            return
+        rescaled = [Candidate(scale, groups) for scale in self.space.scales[:PLAIN_SCALES]]
+        same = [each.candidate for each in others if len(each.candidate.groups) == len(groups)]
+        fewer = [
+            each.candidate for each in others if 0 < len(each.candidate.groups) == len(groups) - 1
+        ]
+        plainer = [
+            [c for c in kind if length(c) < winner.length - CLEARLY_SHORTER]
+            for kind in (same, rescaled)
+        ]
+        for rivals in (plainer[0][:1] + plainer[1], fewer[:1] + sorted(fewer[:4], key=length)[:1]):
+            if forms := [Form.like(candidate, winner.fit) for candidate in distinct(rivals)]:
+                self.scores.add(forms, winner.fit.noise)

@@ -89,8 +89,9 @@ class Space:
         entries = [vector[i] for i in self.signed]
         marks = [0.0] * len(vector)
         if any(entries):
-            for i, e in zip(self.signed, integers(entries) if is_group else entries, strict=True):
-                marks[i] = float(e.denominator == 1 and e.numerator % 2)
+            powers = map(Fraction, integers(entries)) if is_group else entries
+            for i, power in zip(self.signed, powers, strict=True):
+                marks[i] = float(power.denominator == 1 and power.numerator % 2)
         return marks
 
     def likely_odd(self, exponents: Array) -> Array:
