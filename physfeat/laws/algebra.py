@@ -24,7 +24,14 @@ def _product(term: Term, space: Space, top: bool = False) -> Term:
         exponents[group] = exponents.get(group, 0) + exponent
     result = result._replace(powers=())
     for group, exponent in exponents.items():
-        if is_fitted(exponent) or (exponent % 1 and not _is_half(group, exponent)):
+        if is_fitted(exponent) and exponent and space.ray(result.monomial) == space.ray(group):
+            # x**(1/3) * x**a is one fitted power.
+            own = space.coordinates([result.monomial], [group]).item()
+            result = _times(
+                result, Term(np.exp(own * space.typical(group)), space.power(group, -own)), space
+            )
+            exponent += own
+        if (is_fitted(exponent) and exponent) or (exponent % 1 and not _is_half(group, exponent)):
             part = Term(ONE, space.one, (), (Power(group, exponent),))
         else:
             uncentred = np.exp(-float(exponent) * space.typical(group)) if exponent else ONE
@@ -61,6 +68,14 @@ def _times(first: Term, second: Term, space: Space) -> Term:
     return Term(coefficient, monomial, kept, first.powers + second.powers)
 
 
+def _factor_raised(factor: Factor, power: Number) -> Factor:
+    """An exponential takes a power into its argument."""
+    power = power * factor.exponent
+    if factor.function is not EXP:
+        return factor._replace(exponent=power)
+    return Factor(EXP, tuple(t._replace(coefficient=t.coefficient * power) for t in factor.terms))
+
+
 def _raised(term: Term, power: Number, space: Space) -> Term:
     """`term**power`, of its magnitude unless the power is whole."""
     whole = not is_fitted(power) and power % 1 == 0
@@ -69,7 +84,7 @@ def _raised(term: Term, power: Number, space: Space) -> Term:
         coefficient: Number = base**power if whole and base else base
     else:
         coefficient = np.float64(base) ** float(power)
-    factors = tuple(factor._replace(exponent=factor.exponent * power) for factor in term.factors)
+    factors = tuple(_factor_raised(factor, power) for factor in term.factors)
     powers = tuple(Power(group, exponent * power) for group, exponent in term.powers)
     if not is_fitted(power) and (whole or _is_half(term.monomial, power)):
         return Term(coefficient, space.power(term.monomial, float(power)), factors, powers)
@@ -110,13 +125,11 @@ def _is_plain(factor: Factor) -> bool:
 
 def _factor(factor: Factor, space: Space, outer: Monomial, top: bool) -> Term:
     """A factor as a term, with what can be taken out of it in front."""
+    factor = _factor_raised(factor, ONE)
     function, exponent = factor.function, factor.exponent
     if function.given:
         return Term(ONE, space.one, (factor,))
     terms = _sum(factor.terms, space)
-    if function is EXP:
-        terms = tuple(term._replace(coefficient=term.coefficient * exponent) for term in terms)
-        exponent = ONE
     constant = sum(float(t.coefficient) for t in terms if t[1:] == (space.one, (), ()))
     varying = tuple(t for t in terms if t[1:] != (space.one, (), ()))
     if not varying or not exponent:

@@ -36,6 +36,8 @@ RATIOS = 400
 ARGUMENTS = 14
 # Products that may stand in `1 + c*x`.
 BINOMIALS = 80
+# In a library, the sine of a lone input comes this many nats earlier: it may be an angle.
+ANGLE = 3.0
 # Functions of the best models that get a library of their own.
 REUSED = 5
 POWERS = tuple(map(Fraction, ("1", "2", "3", "4", "5", "1/2", "3/2", "1/3", "2/3")))
@@ -167,7 +169,8 @@ class Vocabulary:
         for form, group, _, cost in self._arguments(forms, count):
             for constant in map(Fraction, form.exact):
                 terms.append(self._word(form, group, constant))
-                costs.append(cost + rational_cost(constant))
+                angle = form in WAVES and self.space.is_lone(group)
+                costs.append(cost + rational_cost(constant) - ANGLE * angle)
         return self._listed(terms, costs)
 
     def _listed(self, terms: Sequence[Term], costs: Sequence[float]) -> Words:

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pint
@@ -15,7 +14,6 @@ from physfeat.laws.law import Constant, Error, Law, Scatter
 from physfeat.laws.noise import Noise, likeliest_mix, rounding_of
 from physfeat.laws.refine import covariance
 from physfeat.laws.rows import Rows
-from physfeat.laws.space import Points
 from physfeat.laws.uncertainty import gradient, tail_quantiles
 from physfeat.quantities.table import Column
 
@@ -23,14 +21,10 @@ from physfeat.quantities.table import Column
 LEAST_FREEDOM = 3
 
 
-def ranges_of(
-    scaling: Scaling, points: Points, rows: Any = slice(None)
-) -> dict[str, tuple[float, float]]:
-    """The lowest and highest value of each group on some rows."""
-    values = {
-        str(group.name): points.monomial(points.space.of(group))[rows] for group in scaling.groups
-    }
-    return {name: (float(each.min()), float(each.max())) for name, each in values.items()}
+def _range(values: Array) -> tuple[float, float]:
+    """From the lowest to the highest, with room for another way of rounding."""
+    low, high = float(values.min()), float(values.max())
+    return low - 1e-13 * abs(low), high + 1e-13 * abs(high)
 
 
 @dataclass(frozen=True)
@@ -71,7 +65,7 @@ class Ruler:
             form=form,
             constants=tuple(Constant(name, c, c - half, c + half) for (name, c), half in bounded),
             columns={name: self.columns[name] for name in (scaling.target, *inputs)},
-            ranges=ranges_of(scaling, points, used),
+            ranges={name: _range(values) for name, values in groups.items()},
             error=self._error(prediction, unseen),
             scatter=scatter,
             rows_used=len(prediction),

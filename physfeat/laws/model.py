@@ -149,7 +149,7 @@ def count_waves(model: Term, space: Space) -> int:
     """The number of periodic factors, other than those of a lone input, which may be an angle."""
 
     def is_angle(term: Term) -> bool:
-        lone = list(filter(None, term.monomial[: space.size])) in ([], [1])
+        lone = term.monomial == space.one or space.is_lone(term.monomial)
         return lone and not (term.factors or term.powers)
 
     factors = (node for _, node in numbers(model) if isinstance(node, Factor))

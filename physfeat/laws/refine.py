@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
-from itertools import chain
+from itertools import islice
 from math import inf, log
 from typing import NamedTuple
 
@@ -17,6 +17,8 @@ from physfeat.laws.model import (
     EXTENSION,
     ONE,
     SUM,
+    Factor,
+    Power,
     Term,
     description_length,
     fitted,
@@ -174,9 +176,8 @@ def simplified(fit: Fit, sample: Sample) -> Fit:
     """Make numbers exact, the surest first, for as long as the description gets shorter."""
     failures = 0
     while True:
-        for model in chain(
-            _roundings(fit, sample), _without_ones(fit, sample), _reflections(fit.model)
-        ):
+        edits = (_roundings, _without_ones, _reflections, _other_pivots)
+        for model in (model for edit in edits for model in edit(fit, sample)):
             trial = refit(normalised(model, sample.points.space), sample, steps=8)
             if trial and trial.score < fit.score:
                 fit = trial
@@ -195,8 +196,9 @@ def _without_ones(fit: Fit, sample: Sample) -> Iterator[Term]:
             yield put()
 
 
-def _reflections(model: Term) -> Iterator[Term]:
+def _reflections(fit: Fit, sample: Sample) -> Iterator[Term]:
     """`1/(exp(x) - 1)` for `exp(-x)/(1 - exp(-x))`, in case the two exponentials are alike."""
+    model = fit.model
     others = [factor for factor in model.factors if factor.function is not EXP]
     for factor in others if len(others) < len(model.factors) else ():
         inside = [f for term in factor.terms for f in term.factors if f.function is EXP]
@@ -205,6 +207,27 @@ def _reflections(model: Term) -> Iterator[Term]:
             yield model._replace(
                 factors=tuple(f._replace(terms=divided) if f is factor else f for f in others)
             )
+
+
+def _other_pivots(fit: Fit, sample: Sample) -> Iterator[Term]:
+    """Roundings of `x**a * (1 + c*x**b)` as `x**(a + b) * (x**-b + c)`, in case a + b is exact."""
+    model, space = fit.model, sample.points.space
+    if not (model.powers and len(model.factors) == 1):
+        return
+    function, terms, exponent = model.factors[0]
+    for pivot in terms if function is SUM and not is_fitted(exponent) else ():
+        if pivot.powers:
+            inverse = tuple(Power(group, -power) for group, power in pivot.powers)
+            outer = tuple(Power(group, power * exponent) for group, power in pivot.powers)
+            divided = tuple(term._replace(powers=term.powers + inverse) for term in terms)
+            other = Term(
+                model.coefficient,
+                model.monomial,
+                (Factor(SUM, divided, exponent),),
+                model.powers + outer,
+            )
+            if same := refit(normalised(other, space), sample, steps=0):
+                yield from islice(_roundings(same, sample), 1)
 
 
 def _roundings(fit: Fit, sample: Sample) -> Iterator[Term]:

@@ -17,7 +17,7 @@ from physfeat.laws.pool import SIZE, Pool
 from physfeat.laws.refine import Fit, refit
 from physfeat.laws.rows import Rows
 from physfeat.laws.sampling import Draw, unweighed, weighed
-from physfeat.laws.space import Points
+from physfeat.laws.space import Points, Space
 from physfeat.laws.sums import Shelf, polynomials, power_law, signed_scale, sparse_sums
 
 # A longer table is searched on this many of its rows. The final constants come from all.
@@ -71,12 +71,18 @@ def searched(rows: Rows, wishes: Wishes, seed: int) -> "Search":
         search.among_polynomials()
         return search
     search.among_all()
-    if search.noise.smooth and not search.whole.solved:
-        # Every law only approximates, so those that the pick prefers get a search of their own.
-        points = Points(search.space.narrowed(), rows.points.table)
-        narrow = Search(replace(rows, points=points), wishes, seed)
-        narrow.among_all()
-        search.adopt(narrow)
+
+    def also_in(space: Space) -> None:
+        other = Search(replace(rows, points=Points(space, rows.points.table)), wishes, seed)
+        other.among_all()
+        search.adopt(other)
+
+    # A sum such as c + v may be only a part of the law, and it hides the plain groups.
+    if not search.whole.solved and search.space.sums.keys() & search.space.names:
+        also_in(search.space.restricted(plain=True))
+    # Where every law only approximates, those that the pick prefers get a search of their own.
+    if not search.whole.solved and search.noise.smooth:
+        also_in(search.space.restricted(narrow=True))
     return search
 
 
@@ -99,7 +105,9 @@ class Search:
     def adopt(self, other: "Search") -> None:
         """Take over the candidates of another search, and the noise of the most accurate."""
         self._seen = [*self.candidates(), *other.candidates()]
-        self._weigh(values(min(self._seen, key=self.whole.sample.rss), self.rows.points))
+        closest = min(self._seen, key=self.whole.sample.rss)
+        self._weigh(values(closest, self.rows.points))
+        self.whole.add([closest], steps=3)
 
     def allowed(self, fit: Fit) -> bool:
         """Whether a fit is short enough, and has the sign asked for."""

@@ -54,12 +54,18 @@ class Space:
         factors: Mapping[str, Array],
         units: Mapping[str, pint.Unit],
         sums: Mapping[str, Mapping[str, int]],
+        *,
         narrow: bool = False,
+        plain: bool = False,
     ) -> None:
-        """A `narrow` space has only the discovered scale and groups, and nothing periodic."""
+        """A `narrow` space has only the discovered scale and groups, and nothing periodic.
+
+        A `plain` one has no sums.
+        """
         self._arguments, self.narrow = (found, factors, units, sums), narrow
         self.found, self.sums, self.names = found, sums, sorted(factors)
         self.size = len(self.names)
+        self._barred = [i for i, name in enumerate(self.names) if plain and name in sums]
         self.signed = [i for i, name in enumerate(self.names) if (factors[name] < 0).any()]
         self.with_zeros = [i for i, name in enumerate(self.names) if not factors[name].all()]
         logs = [np.log(np.abs(factors[name][factors[name] != 0])) for name in self.names]
@@ -67,20 +73,20 @@ class Space:
         self._covariance = np.cov([_logs(factors[name]) for name in self.names]).reshape(
             self.size, -1
         )
-        self._units = {name: units[next(iter(sums.get(name, [name])))] for name in self.names}
+        self.units = {name: units[next(iter(sums.get(name, [name])))] for name in self.names}
         self._wanted = dimension_of(found.scale, units)
         self.one: Monomial = (0.0,) * (self.size + len(self.signed))
+        # Cached for each space, so that they are freed with it.
+        self.times, self.ray = cache(self._times), cache(self._ray)
+        self.group_cost = cache(self._group_cost)
+        self.scale_cost = cache(self._scale_cost)
         self.scale, self.groups = self.of(found.scale), [self.of(g) for g in found.groups]
         self._vouched = {self.ray(group): group for group in self.groups}
         self._span = Span().plus(self._vouched)
-        # Cached for each space, so that they are freed with it.
-        self.times = cache(self._times)
-        self.group_cost = cache(self._group_cost)
-        self.scale_cost = cache(self._scale_cost)
 
-    def narrowed(self) -> "Space":
-        """The same space without the groups that discovery left out."""
-        return Space(*self._arguments, narrow=True)
+    def restricted(self, *, narrow: bool = False, plain: bool = False) -> "Space":
+        """A part of this space, whose monomials are written in the same way."""
+        return Space(*self._arguments, narrow=narrow, plain=plain)
 
     def is_vouched(self, monomial: Monomial) -> bool:
         """Whether a dimensionless monomial is a product of the discovered groups."""
@@ -130,7 +136,7 @@ class Space:
         """A magnitude with the signs of its odd powers."""
         return monomial[: self.size] + tuple(float(monomial[i] % 2 == 1) for i in self.signed)
 
-    def ray(self, monomial: Monomial) -> Ray:
+    def _ray(self, monomial: Monomial) -> Ray:
         """The direction that a monomial shares with its powers."""
         return ray(map(exact, monomial[: self.size]))
 
@@ -144,9 +150,16 @@ class Space:
         """The mean logarithm of a monomial's magnitude."""
         return float(self.centre @ monomial[: self.size])
 
+    def is_lone(self, monomial: Monomial) -> bool:
+        """Whether it is one input alone, which may be an angle."""
+        return list(filter(None, monomial[: self.size])) == [1]
+
     def is_finite(self, monomial: Monomial) -> bool:
         """False if it divides by a factor that is zero on some row."""
         return all(monomial[i] >= 0 for i in self.with_zeros)
+
+    def _admits(self, monomial: Monomial) -> bool:
+        return self.is_finite(monomial) and not any(monomial[i] for i in self._barred)
 
     def is_inverted(self, monomial: Monomial) -> bool:
         """Whether it is a negative power of a discovered group, or else typically above one."""
@@ -196,14 +209,14 @@ class Space:
 
     @cached_property
     def _dimensions(self) -> Dimensions:
-        return Dimensions.of(self._units)
+        return Dimensions.of(self.units)
 
     @cached_property
     def circuits(self) -> list[Monomial]:
         """The discovered groups and the sparse ones, cheapest first, the way up that is finite."""
         sparse = self._monomials(self._dimensions, self._dimensions.circuits)
         both = [way for group in sparse for way in (self.power(group, -1), group)]
-        distinct = {self.ray(g): g for g in (*both, *self.groups) if self.is_finite(g)}
+        distinct = {self.ray(g): g for g in (*both, *self.groups) if self._admits(g)}
         usable = [
             group for group in distinct.values() if self.varies(group) or any(group[self.size :])
         ]
@@ -214,8 +227,8 @@ class Space:
     def scales(self) -> list[Monomial]:
         """The discovered scale and the sparse ones, cheapest first."""
         sparse = self._monomials(self._dimensions, self._dimensions.scales(self._wanted))
-        usable = filter(self.is_finite, dict.fromkeys([self.scale, *sparse]))
-        return [self.scale] if self.narrow else sorted(usable, key=self.scale_cost)
+        usable = filter(self._admits, dict.fromkeys([self.scale, *sparse]))
+        return ([] if self.narrow else sorted(usable, key=self.scale_cost)) or [self.scale]
 
     @cached_property
     def basis(self) -> list[Monomial]:

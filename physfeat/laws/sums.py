@@ -33,7 +33,9 @@ ANCHORS = 16
 # Subsets kept at each size, and sizes tried past the best.
 WIDTH = 6
 PATIENCE = 2
-# A library of up to so many terms is searched four times as widely.
+# Sums of up to so many terms get a wider search, as do all in a library this small.
+SHORT = 2
+WIDE = 48
 SMALL = 100
 # A long exact sum shows no gain until its last term, so the selector may count this many rows.
 HOPEFUL = 150
@@ -204,17 +206,19 @@ def _subsets(
         forced
     ):
         return
-    subsets = select(
-        library,
-        np.append(target, np.sqrt(sample.unexplained + sample.rounding)),
-        max_terms=max_terms + len(forced),
-        forced=forced,
-        width=WIDTH if len(costs) > SMALL else 4 * WIDTH,
-        evidence=max(sample.evidence, min(len(target) / 2, HOPEFUL)),
-        patience=PATIENCE,
-    )
-    for subset in subsets[1:]:
-        yield zip(subset.indices, subset.coefficients.tolist(), strict=True)
+    # A pair of terms often fits well only together, so short sums are also sought more widely.
+    for most, width in {max_terms: WIDTH, min(max_terms, SHORT): WIDE}.items():
+        subsets = select(
+            library,
+            np.append(target, np.sqrt(sample.unexplained + sample.rounding)),
+            max_terms=most + len(forced),
+            forced=forced,
+            width=width if len(costs) > SMALL else max(width, WIDE // 2),
+            evidence=max(sample.evidence, min(len(target) / 2, HOPEFUL)),
+            patience=PATIENCE,
+        )
+        for subset in subsets[1:]:
+            yield zip(subset.indices, subset.coefficients.tolist(), strict=True)
 
 
 def _near(scale: Monomial, power: float, words: Vocabulary, count: int) -> tuple[Array, Array]:

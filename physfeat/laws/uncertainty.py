@@ -106,7 +106,7 @@ def outside(law: "Law", table: Mapping[str, Array]) -> Any:
     result = np.zeros(len(next(iter(table.values()))), dtype=bool)
     for group in law.scaling.groups:
         (low, high), value = law.ranges[str(group.name)], group.values(table)
-        result |= (value < low - 1e-12 * abs(low)) | (value > high + 1e-12 * abs(high))
+        result |= (value < low) | (value > high)
     return result
 
 

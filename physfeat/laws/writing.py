@@ -25,6 +25,7 @@ def write(
     model: Term, space: Space, units: Mapping[str, pint.Unit], *, rewrite: bool = True
 ) -> tuple[Scaling, sp.Expr, dict[str, float]]:
     """A model's scaling, its formula for target/scale, and the value of each constant in it."""
+    units = {**space.units, **units}
     scaling = _scaling(model, space, units) if rewrite else _as_found(space, units)
     groups = {group.symbol: space.of(group) for group in scaling.groups}
     taken = {*units, *(group.name for group in scaling.groups), scaling.name}
