@@ -21,7 +21,9 @@ def _product(term: Term, space: Space, top: bool = False) -> Term:
         result = _times(result, _factor(factor, space, result.monomial, top), space)
     exponents: dict[Monomial, Number] = {}
     for group, exponent in result.powers:
-        exponents[group] = exponents.get(group, 0) + exponent
+        base = next((g for g in exponents if space.ray(g) == space.ray(group)), group)
+        multiple = ONE if base == group else exact(space.coordinates([group], [base]).item())
+        exponents[base] = exponents.get(base, 0) + multiple * exponent
     result = result._replace(powers=())
     for group, exponent in exponents.items():
         if is_fitted(exponent) and exponent and space.ray(result.monomial) == space.ray(group):

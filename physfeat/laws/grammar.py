@@ -38,6 +38,8 @@ ARGUMENTS = 14
 BINOMIALS = 80
 # In a library, the sine of a lone input comes this many nats earlier: it may be an angle.
 ANGLE = 3.0
+# The sine of a group larger than this is as good as noise.
+MOST_RADIANS = 100
 # Functions of the best models that get a library of their own.
 REUSED = 5
 POWERS = tuple(map(Fraction, ("1", "2", "3", "4", "5", "1/2", "3/2", "1/3", "2/3")))
@@ -166,7 +168,9 @@ class Vocabulary:
 
     def _exact(self, forms: Sequence[Form], count: int, given: Sequence[Term] = ()) -> Words:
         terms, costs = list(given), [0.0] * len(given)
-        for form, group, _, cost in self._arguments(forms, count):
+        for form, group, x, cost in self._arguments(forms, count):
+            if form in WAVES and np.abs(x).max() > MOST_RADIANS:
+                continue
             for constant in map(Fraction, form.exact):
                 terms.append(self._word(form, group, constant))
                 angle = form in WAVES and self.space.is_lone(group)

@@ -189,7 +189,8 @@ def _rebalanced(model: Term, factor: Factor, sample: Sample) -> Term:
     elif (base < 0).any():
         factor = factor._replace(exponent=ONE * (round(factor.exponent) or 1))
     change = np.log(np.abs(values(Term(ONE, one, (factor,)), points)))
-    weights = np.where(np.isfinite(change), sample.weights * values(model, points), 0)
+    weights = sample.weights * values(model, points)
+    weights[~np.isfinite(weights * change)] = 0
     design = np.array([np.ones(len(points)), *(points.centred_log(g) for g, _ in model.powers)])
     level, *steps = np.linalg.lstsq(
         (design * weights).T, np.nan_to_num(change) * weights, rcond=1e-9

@@ -7,7 +7,7 @@ import numpy as np
 from physfeat.laws.noise import WHITE, Neighbourhood, Noise
 from physfeat.laws.pool import Pool
 from physfeat.laws.refine import Sample
-from physfeat.laws.rows import Rows
+from physfeat.laws.rows import EXTREME, Rows
 
 # Rows on which models are proposed.
 SEARCH_ROWS = 300
@@ -22,7 +22,7 @@ LIMIT_PRECISION = 1e-4
 
 def unweighed(rows: Rows) -> Sample:
     """The rows before anything is known of their noise, under a roughly relative error."""
-    size = np.abs(rows.target)
+    size = np.abs(rows.target) + np.abs(rows.target).max() / EXTREME
     crosses = rows.target.min() <= 0 <= rows.target.max()
     weights = np.sqrt(rows.weights) / (size + crosses * (np.median(size) or size.mean()))
     return Sample(rows.points, rows.target, weights, _evidence(rows, 0))

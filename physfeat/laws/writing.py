@@ -110,17 +110,23 @@ def is_linear(model: Term) -> bool:
 
 
 def _spread(model: Term, space: Space) -> list[Term]:
-    """`a + b*x` rather than `a*(1 + b*x)`, where that adds no constant."""
-    terms = model.factors[0].terms if is_linear(model) else ()
-    if sum(not is_fitted(term.coefficient) for term in terms) != 1:
+    """`a*x + b*z` for `a*x*(1 + b*z/x)`; where that would add a constant, `a*(x + z)`."""
+    if not is_linear(model):
         return [model]
-    return [
+    terms = model.factors[0].terms
+    tied = sum(not is_fitted(term.coefficient) for term in terms) != 1
+    inside = (-ONE if model.coefficient < 0 else ONE) if tied else model.coefficient
+    spread = [
         t._replace(
-            coefficient=model.coefficient * t.coefficient,
-            monomial=space.times(model.monomial, t.monomial),
+            coefficient=inside * t.coefficient, monomial=space.times(model.monomial, t.monomial)
         )
         for t in terms
     ]
+    return (
+        [Term(inside * model.coefficient, space.one, (Factor(SUM, tuple(spread)),))]
+        if tied
+        else spread
+    )
 
 
 def _signs(monomial: Monomial, groups: Sequence[Monomial], space: Space) -> tuple[bool, ...] | None:
