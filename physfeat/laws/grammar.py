@@ -81,7 +81,7 @@ def _offsets(x: Array) -> Array:
     """Constants that put the zero of `1 + c*x` on either side of the rows, near and far."""
     edge = x[np.argmax(np.abs(x))]
     beyond = -np.array([0.3, 0.7, 0.9, 0.99]) / edge
-    return np.concatenate([beyond, _scales(x)[::2] * np.sign(edge)])
+    return np.concatenate([beyond, _scales(x) * np.sign(edge)])
 
 
 def _frequencies(x: Array) -> Array:

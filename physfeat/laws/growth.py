@@ -105,13 +105,14 @@ def _with_inner_exponents(model: Term, space: Space) -> Term:
 
 
 def _screen(
-    words: Words, slope: Array, residual: Array, basis: Array, sample: Sample
+    words: Words, slope: Array, residual: Array, basis: Array, sample: Sample, most: float = np.inf
 ) -> Iterator[tuple[float, Term, float]]:
     """The best words to add along `slope`, one of a family: their scores and their amounts."""
     products = np.vstack([residual, basis]) * slope @ words.values.T
     lengths = words.squares @ slope**2
     novelty = lengths - np.square(products[1:]).sum(axis=0)
     amounts = np.where(novelty > 1e-13 * lengths, products[0] / novelty, np.nan)
+    amounts[np.abs(amounts) > most] = np.nan
     left = np.maximum(residual @ residual - amounts * products[0], sample.rounding)
     scores = sample.evidence / 2 * np.log(left + sample.unexplained) + words.costs
     order = np.argsort(scores)[: np.isfinite(scores).sum()]
@@ -168,12 +169,13 @@ def _factors(fit: Fit, sample: Sample, words: Vocabulary) -> Iterator[Offer]:
         slope = value * sample.weights
 
         def build(model: Term, factor: Factor) -> list[Term]:
-            return [_rebalanced(model, factor, sample)]
+            grown = _rebalanced(model, factor, sample)
+            # A first factor's group may be any power of the one on the list.
+            return [grown] if model.factors else [grown, _with_inner_exponents(grown, space)]
 
         for each in words.logarithms:
-            for score, word, amount in _screen(each, slope, residual, basis, sample):
-                if abs(amount) < STEEPEST:
-                    yield score, partial(build, model, word.factors[0]._replace(exponent=amount))
+            for score, word, amount in _screen(each, slope, residual, basis, sample, STEEPEST / 2):
+                yield score, partial(build, model, word.factors[0]._replace(exponent=amount))
         for score, word, amount in _screen(words.ratios, slope, residual, basis, sample):
             yield score, partial(build, model, Factor(EXP, (word._replace(coefficient=amount),)))
 

@@ -25,9 +25,13 @@ Number = Fraction | float
 ONE = Fraction(1)
 
 # Costs in nats, beside those of numbers and monomials: of one more term in a sum,
-TERM = 1.0
+TERM = 1.5
 # of an exponent or factor beyond a plain sum of monomials,
 EXTENSION = 1.5
+# of a coefficient that is exactly one,
+EXACT_COEFFICIENT = 1.5
+# of a power of a function, or a function of one,
+COMPOSITION = 3.0
 # and of a fitted frequency, which can be tuned to any wiggle.
 FREQUENCY = 5.0
 
@@ -170,20 +174,23 @@ def description_length(model: Term, space: Space, per_number: float) -> float:
         return use
 
     def product(term: Term) -> float:
-        total = number(term.coefficient)
-        total += sum(EXTENSION + group(g) + number(exponent) for g, exponent in term.powers)
-        for function, terms, exponent in term.factors:
-            # A wide choice of exact exponents would stand in for a fitted one, so they cost more.
-            total += function.cost + number(exponent) * (1 if is_fitted(exponent) else 1.5)
-            total += EXTENSION * (
-                exponent != 1 or (function is SUM and terms is not term.factors[0].terms)
-            )
-            total += sum(
-                TERM + group(inner.monomial) + product(inner) for inner in terms
-            ) - TERM * bool(terms)
-            total += EXTENSION * (exponent != 1 and function is not SUM)
-            total += FREQUENCY * (function.periodic and is_fitted(terms[0].coefficient))
-        return total
+        powers = sum(EXTENSION + group(g) + number(exponent) for g, exponent in term.powers)
+        sums = sum(factor.function is SUM and factor.exponent == 1 for factor in term.factors)
+        factors = sum(map(call, term.factors)) + EXTENSION * max(sums - 1, 0)
+        return number(term.coefficient) + powers + factors
+
+    def call(factor: Factor) -> float:
+        function, terms, exponent = factor
+        total = function.cost + TERM * max(len(terms) - 1, 0)
+        total += sum(group(term.monomial) + product(term) for term in terms)
+        # One exact coefficient is the way a sum or a logarithm is written. Others are luck.
+        exact = sum(not is_fitted(term.coefficient) for term in terms)
+        total += EXACT_COEFFICIENT * max(exact - (function in (SUM, LOG)), 0)
+        if exponent != 1:
+            total += EXTENSION + number(exponent) * (1 if is_fitted(exponent) else 1.5)
+        if function is not SUM:
+            total += COMPOSITION * ((exponent != 1) + any(term.factors for term in terms))
+        return total + FREQUENCY * (function.periodic and is_fitted(terms[0].coefficient))
 
     return space.scale_cost(model.monomial) + product(model) + sum(definitions.values())
 

@@ -114,12 +114,19 @@ class _Point(NamedTuple):
 def refit(model: Term, sample: Sample, steps: int = 15) -> Fit | None:
     """Levenberg-Marquardt from the model's present numbers. None if it is not finite there."""
     exponents = [not isinstance(node, Term) for number, node in numbers(model) if is_fitted(number)]
+    weighted = sample.target * sample.weights
 
     def measure(position: Array) -> _Point:
         trial = with_fitted(model, position.tolist())
         value, derivatives = slopes(trial, sample.points)
-        residual = (sample.target - value) * sample.weights
         derivatives *= sample.weights
+        if is_fitted(model.coefficient):
+            # The leading coefficient is linear, and may have far to go: solve for it outright.
+            best = derivatives[0] @ weighted / (derivatives[0] @ derivatives[0])
+            change, trial = best / position[0], trial._replace(coefficient=float(best))
+            position, value = np.append(best, position[1:]), value * change
+            derivatives[1:] *= change
+        residual = weighted - value * sample.weights
         rss, steepest = float(residual @ residual), np.abs(position[exponents]).max(initial=0)
         sound = np.isfinite(rss + derivatives.sum()) and steepest < STEEPEST
         return _Point(position, trial, rss if sound else inf, value, residual, derivatives)

@@ -38,13 +38,15 @@ class Round(NamedTuple):
 
 # Small libraries come first: they are quick, and their terms have fewer look-alikes.
 ROUNDS = (
-    Round([Shelf(10), Shelf(40), Shelf(40, 150)], 3),
-    Round([Shelf(350), Shelf(200, 1000)], 6),
+    Round([Shelf(10), Shelf(40), Shelf(40, 150)], 2),
+    Round([Shelf(350), Shelf(16, 240), Shelf(200, 1000)], 6),
     Round([Shelf(15, 60, reused=True), Shelf(100, 400, reused=True)], 8),
     Round([Shelf(40, 160, reused=True)], 8),
 )
 # After this many, or one fewer where only noise is left, a round with no gain ends the search.
 SURE_ROUNDS = 3
+# A leap lowers the logarithm of the error by this much, past what it costs.
+LEAP = 0.7
 
 
 @dataclass(frozen=True)
@@ -138,7 +140,10 @@ class Search:
             best, asked = self.whole.best, self.wishes.terms or self.wishes.limits
             if settled and len(best.slopes) == 1 and not (best.model.factors or asked):
                 return
-            if progress < 1 and number >= SURE_ROUNDS - (settled or self.space.narrow):
+            # On a short table that no law fits, only a leap suggests that one will.
+            rough = sample.smooth and len(draw.points) >= len(self.rows.target)
+            sure = SURE_ROUNDS - (settled or rough or self.space.narrow)
+            if number >= sure and progress < (LEAP * sample.evidence if rough else 1):
                 return
             pool = Pool(sample, self.allowed)
             pool.add(self.whole.shortlist(), steps=3)
@@ -146,6 +151,8 @@ class Search:
                 self._seen += polynomials(sample.lenient, (), self._max_terms, logarithms=True)
                 pool.add(self._seen)
             self._select(pool, words, law, round_.shelves)
+            if not (number or pool.solved) and (bare := refit(law, sample)):
+                pool.add(neighbours(bare, sample, words))
             self._grow(pool, words, round_.grown)
             self._seen += {len(fit.slopes): fit.model for fit in reversed(pool.ranked())}.values()
             progress = self._confirm(pool.shortlist())

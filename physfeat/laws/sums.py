@@ -33,9 +33,10 @@ ANCHORS = 16
 # Subsets kept at each size, and sizes tried past the best.
 WIDTH = 6
 PATIENCE = 2
-# Sums of up to so many terms get a wider search, as do all in a library this small.
-SHORT = 2
+# All pairs are tried in a library up to this size, and in a larger one those of so many terms.
+ALL_PAIRS = 280
 WIDE = 48
+# A library this small is searched four times as widely.
 SMALL = 100
 # A long exact sum shows no gain until its last term, so the selector may count this many rows.
 HOPEFUL = 150
@@ -206,14 +207,18 @@ def _subsets(
         forced
     ):
         return
-    # A pair of terms often fits well only together, so short sums are also sought more widely.
-    for most, width in {max_terms: WIDTH, min(max_terms, SHORT): WIDE}.items():
+    # A pair of terms often fits well only together, so pairs are also sought more widely.
+    width = WIDTH if len(costs) > SMALL else 4 * WIDTH
+    for most, kept in {
+        max_terms: width,
+        min(max_terms, 2): len(costs) if len(costs) <= ALL_PAIRS else WIDE,
+    }.items():
         subsets = select(
             library,
             np.append(target, np.sqrt(sample.unexplained + sample.rounding)),
             max_terms=most + len(forced),
             forced=forced,
-            width=width if len(costs) > SMALL else max(width, WIDE // 2),
+            width=kept,
             evidence=max(sample.evidence, min(len(target) / 2, HOPEFUL)),
             patience=PATIENCE,
         )
@@ -228,7 +233,7 @@ def _near(scale: Monomial, power: float, words: Vocabulary, count: int) -> tuple
         [space.power(space.times(s, scale, -1), power) for s in (scale, *space.scales[:ANCHORS])]
     )
     lengths = np.array([space.scale_cost(s) for s in space.scales[:ANCHORS]])
-    lengths = np.append(0, 1 + (lengths - lengths.min()) / 2)
+    lengths = np.append(0, (lengths - lengths.min()) / 2 + (lengths > lengths.min()))
     exponents, costs = products((anchors, lengths), (words.exponents, words.costs))
     spelled = written(exponents + power * np.array(scale), space)
     return cheapest(exponents, np.minimum(costs, 2 + spelled - spelled.min()), space, count)
