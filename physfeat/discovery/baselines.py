@@ -6,14 +6,13 @@ import numpy as np
 import torch
 
 from physfeat.discovery.critic import Fit
-from physfeat.discovery.ranking import Ranking
 from physfeat.discovery.sample import Sample
 from physfeat.discovery.space import fixed_network
 from physfeat.discovery.spline import COARSE
 from physfeat.discovery.training import train
 
 # Enough for the weights of wild rows to settle.
-STEPS = 6
+STEPS = 12
 
 
 @dataclass(frozen=True)
@@ -31,7 +30,3 @@ class Baselines:
         every = torch.eye(inputs, dtype=torch.float64, device=sample.logs.device)[None]
         free = replace(held, directions=every, moving=(0,))
         return cls(train(sample, held, COARSE, STEPS), train(sample, free, COARSE, STEPS))
-
-    def power_law_score(self, ranking: Ranking) -> float:
-        """The power law's score, with a nat for each exponent that no rounding has simplified."""
-        return ranking.costs(self.power_law, 0)[0] + self.power_law.network.exponents.shape[-1]

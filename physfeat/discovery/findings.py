@@ -49,6 +49,7 @@ class Evidence:
     held_out: Literal["cases", "rows"]
     measure: Literal["relative", "mixed"]  # mixed: sizes have a floor, as under additive noise
     rows: int  # in the sample that was searched and scored
+    wild_rows: int  # of those: missed so widely that all the errors here leave them out
     independent_rows: float  # what those rows are worth, given that neighbours share errors
     search_saw_held_out: bool = True  # the curve is refitted in each fold, the exponents are not
 

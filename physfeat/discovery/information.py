@@ -16,6 +16,8 @@ from physfeat.discovery.training import descend
 LOCAL_SHARE, USUAL_SHARE = 0.2, 0.1
 # A regime with fewer of the rows than this is the border between two others.
 SMALLEST_REGIME = 0.04
+# Fewer nats than this are too few to share out.
+LEAST_INFORMATION = 0.05
 
 
 def shares(search: Search, shown: Candidate, names: Sequence[str]) -> tuple[Share, ...]:
@@ -31,7 +33,7 @@ def shares(search: Search, shown: Candidate, names: Sequence[str]) -> tuple[Shar
     fits = descend(sample, first, MEDIUM, 2)
     nats = (_entropy(search, fits) - _entropy(search, search.winner.fit)).clip(0)
     return tuple(
-        Share(name, float(each), float(each / (nats.sum() or 1)))
+        Share(name, float(each), float(each / max(nats.sum(), LEAST_INFORMATION)))
         for name, each in zip(names, nats, strict=True)
     )
 

@@ -1,6 +1,7 @@
 """The exponents before rounding, and how well the data fix each."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from scipy.special import stdtrit
@@ -8,11 +9,12 @@ from scipy.special import stdtrit
 from physfeat.discovery.calibration import REFIT_STEPS
 from physfeat.discovery.critic import Fit
 from physfeat.discovery.findings import Exponent, Status
+from physfeat.discovery.ranking import USUAL_OFFSET
 from physfeat.discovery.rounding import FIXED, normalise, pivot_choices, uncertainty
 from physfeat.discovery.rows import Array
 from physfeat.discovery.scoring import Form
 from physfeat.discovery.search import Search
-from physfeat.discovery.space import Candidate
+from physfeat.discovery.space import Candidate, Space
 from physfeat.discovery.training import train
 from physfeat.groups.exact import echelon
 
@@ -27,13 +29,21 @@ PIVOT_CHOICES = 8
 LEAST_FREEDOM = 4
 
 
-def raw_exponents(search: Search, shown: Candidate, parts: Sequence[str]) -> tuple[Exponent, ...]:
-    """Free every exponent of the answer, refit, and express the result in the form `shown`."""
-    sample, space, exact = search.sample, search.space, shown.array
-    pinned = [0] * (space.pinned_scale is not None) + [*range(1, 1 + len(space.kept))]
-    fit = _freed(search, shown, bool(pinned))
+def raw_exponents(
+    search: Search, shown: Candidate, parts: Sequence[str], borrowed: int
+) -> tuple[Exponent, ...]:
+    """Refit the answer with all exponents free but the user's, and write it in the form `shown`.
+
+    The last `borrowed` of the kept groups came from another target, and so are freed too.
+    """
+    sample, exact, ranking = search.sample, shown.array, search.ranking
+    space = replace(search.space, kept=search.space.kept[: len(search.space.kept) - borrowed])
+    pinned = sorted({*range(len(exact))} - {*space.moving(len(shown.groups))})
+    fit = _freed(search, space, shown, bool(pinned))
     raw = fit.network.exponents[0].cpu().numpy()
-    changes = uncertainty(search.ranking.believed(sample, fit), FAINT)
+    # With hardly more cases than exponents, the fit hides their offsets, so usual ones are assumed.
+    hidden = ranking.cases - len(space.directions) < LEAST_FREEDOM
+    changes = uncertainty(ranking.believed(sample, fit, USUAL_OFFSET * hidden), FAINT)
     choices = pivot_choices(exact[1:], changes[:, 1:], echelon(space.kept)[1])[:PIVOT_CHOICES]
     forms = [normalise(raw, changes, pivots, exact[:, pivots]) for pivots in choices]
     doubts = [
@@ -41,8 +51,6 @@ def raw_exponents(search: Search, shown: Candidate, parts: Sequence[str]) -> tup
         for _, spread in forms
     ]
     pivots, (raw, changes) = choices[np.argmin(doubts)], forms[np.argmin(doubts)]
-    if space.pinned_scale is not None:
-        changes[:, 0] = 0
     changes[:, pinned] = 0
 
     deviation = np.sqrt(np.square(changes).sum(0))
@@ -74,9 +82,9 @@ def raw_exponents(search: Search, shown: Candidate, parts: Sequence[str]) -> tup
     return tuple(found)
 
 
-def _freed(search: Search, shown: Candidate, has_pins: bool) -> Fit:
+def _freed(search: Search, space: Space, shown: Candidate, has_pins: bool) -> Fit:
     """The answer refitted with free exponents, from the form that fitted best if pins allow."""
-    sample, space, winner = search.sample, search.space, search.winner.fit
+    sample, winner = search.sample, search.winner.fit
     reuse = winner.network.groups == len(shown.groups) and not has_pins
     form = Form.like(shown, winner) if reuse else Form.plain(shown, space)
     network = space.free_network(sample, form.exponents[None], form.odd[None])

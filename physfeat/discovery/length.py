@@ -12,6 +12,9 @@ from physfeat.discovery.space import Candidate, Space, integers
 GROUP_COST, FACTOR_COST, SUM_COST = 4.0, 0.5, 10.0
 # Physics favours small exponents more than counting alone does, so their length is stretched.
 HEIGHT_COST = 1.75
+# The exponents of a pure power law are often fitted decimals. Saying so costs this, and each one
+# then costs its digits and this much more.
+DECIMALS_COST, DECIMAL_COST = 2.0, 1.0
 # Other forms are tried only for candidates with so few, and with exponents this small.
 MOST_FORMS, LARGEST_EXPONENT = 400, 60
 
@@ -44,10 +47,10 @@ class Lengths:
             GROUP_COST * (len(groups) - kept)
             + log(inputs) * len(used)
             + SUM_COST * len(used.intersection(self.space.proposed))
-            + sum(map(self._row, rows))
+            + sum(self._row(row, may_be_decimal=not groups) for row in rows)
         )
 
-    def _row(self, row: Whole) -> float:
+    def _row(self, row: Whole, may_be_decimal: bool = False) -> float:
         """Factors, and the n exponents that units leave free: h^(n+1) choices up to height h."""
         matrix = self.space.matrix
         support = tuple(i for i, e in enumerate(row[: matrix.shape[1]]) if e)
@@ -58,7 +61,10 @@ class Lengths:
             )
         free = int(self._nullities[support]) - (len(row) == matrix.shape[1])
         height = log(max(abs(e) for e in row)) if free else 0.0
-        return FACTOR_COST * len(support) + HEIGHT_COST * (free + 1) * height
+        exponents = HEIGHT_COST * (free + 1) * height
+        if may_be_decimal:
+            exponents = min(exponents, DECIMALS_COST + free * (height + DECIMAL_COST))
+        return float(FACTOR_COST * len(support) + exponents)
 
 
 def _forms(groups: list[Whole], scale: Whole) -> tuple[list[Whole], list[Whole]]:

@@ -80,7 +80,12 @@ class Levels(list[Level]):
         self, sample: Sample, starts: list[tuple[Array, Array]], history: list[Step] | None
     ) -> Fit:
         head, space = sample.head(EXPLORED_ROWS), self.space
-        network = space.free_network(head, *map(np.concatenate, zip(*starts, strict=True)))
+        exponents, odd = map(np.concatenate, zip(*starts, strict=True))
+        groups = exponents[:, 1 + len(space.kept) :]
+        if groups.size:  # where nothing varies or bends, any group will do as a start
+            groups[~(np.linalg.norm(groups, axis=-1) > 1e-9)] = space.directions[0]
+            groups /= np.linalg.norm(groups, axis=-1, keepdims=True)
+        network = space.free_network(head, exponents, odd)
         best = train(head, network, MEDIUM, STEPS, history=history).best()
         return self.resigned(head, best, MEDIUM) or best
 

@@ -29,7 +29,8 @@ CRITIC_RATE, EXPONENT_RATE = 0.01, 0.03
 SPARSITY = 0.01
 # The penalty, in nats, on repeating an earlier group, and its Gaussian's variance in the cosine.
 ALIGNMENT, ALIGNMENT_VARIANCE = 1.0, 0.2
-# Training stops when the best bound, averaged over a round of steps, twice gains less than this.
+# Training stops when the best bound, averaged over a round of steps, has gained less than
+# this three times running.
 ROUND, MOST_ROUNDS, CONVERGED = 50, 24, 0.01
 
 

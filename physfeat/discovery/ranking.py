@@ -36,6 +36,7 @@ class Ranking:
     cases: int
     share: float  # of the rows that count as independent
     tolerance: float
+    offset_prior: float = OFFSET_PRIOR
 
     @classmethod
     def of(cls, sample: Sample, closest: Fit) -> "Ranking":
@@ -67,7 +68,7 @@ class Ranking:
         of_case = variance * (fit.noise.case_variance + max(self.cases, 1) / self.rows)
         between = fit.case_cost + self.cases / 2 * (self.tolerance**2 / of_case).log1p()
         if self.cases:
-            between += OFFSET_PRIOR / 2 * self.excess_offset(fit).log1p()
+            between += self.offset_prior / 2 * self.excess_offset(fit).log1p()
         curves = (1 - self.share) * CURVE_COST * groups
         return (self.share * within + between + curves).nan_to_num(np.inf).tolist()
 
@@ -76,12 +77,15 @@ class Ranking:
         variance = fit.noise.error.square()
         return variance * fit.noise.case_variance / (variance + USUAL_OFFSET**2)
 
-    def believed(self, sample: Sample, fit: Fit) -> Fit:
+    def believed(self, sample: Sample, fit: Fit, least_offset: float = 0.0) -> Fit:
         """One fit, with only as much information on its exponents as this ranking grants."""
         variance = float(fit.noise.error) ** 2
         trust = self.share * variance / (variance + self.tolerance**2)
-        if self.cases and trust < 1:  # a case's rows count for less, but not its offset
+        if self.cases and (
+            trust < 1 or least_offset
+        ):  # a case's rows count for less, but not its offset
             offsets = (fit.noise.case_variance + self.tolerance**2 / variance) * trust
+            offsets = offsets.clamp_min(least_offset**2 / variance * trust)
             again = assess(
                 sample, fit.network, replace(fit.noise, case_variance=offsets), sample.detail
             )

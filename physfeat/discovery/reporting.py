@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 import torch
 
-from physfeat.discovery.evidence import evidence, misfit
-from physfeat.discovery.findings import Evidence, History
+from physfeat.discovery.evidence import evidence
+from physfeat.discovery.findings import History
 from physfeat.discovery.information import regimes, shares
 from physfeat.discovery.intervals import raw_exponents
 from physfeat.discovery.levels import PLAIN_SCALES
@@ -22,8 +22,6 @@ from physfeat.groups.scaling import Scaling
 from physfeat.quantities.fingerprint import fingerprint
 
 MOST_ALTERNATIVES = 8
-# A free power law with under this share of the answer's error points to a missing quantity.
-MISSING = 0.5
 
 
 def report(study: Study) -> Discovery:
@@ -40,15 +38,14 @@ def report(study: Study) -> Discovery:
     values = {str(group.name): group.values(study.table) for group in scaling.groups}
 
     def answer(written: Scaling, scored: Scored) -> Answer:
-        fitted = search.sample.restore(scored.fit.scale, scored.fit.curve)[0]
         return Answer(
             **vars(replace(writer.with_sign(written), informative=study.informative)),
-            error=misfit(search.sample, fitted).relative,
+            error=study.gauge.of_fit(scored.fit).relative,
             complexity=scored.length,
             behind=scored.score - winner.score,
         )
 
-    measured, known = evidence(study), study.informative
+    known = study.informative
     return Discovery(
         **vars(answer(scaling, winner)),
         alternatives=tuple(
@@ -63,13 +60,13 @@ def report(study: Study) -> Discovery:
             )
             for s, (scale, groups) in zip(rivals, request.compare, strict=True)
         ),
-        raw=raw_exponents(search, shown, ["scale", *names]) if known else (),
-        evidence=measured,
+        raw=raw_exponents(search, shown, ["scale", *names], request.borrowed) if known else (),
+        evidence=evidence(study),
         information=shares(search, shown, names) if known else (),
         regimes=regimes(search, shown, values) if known else (),
         history=_history(study, len(names)),
         governs_spread=study.governs_spread,
-        notes=tuple(_notes(study, measured)),
+        notes=tuple(_notes(study)),
         columns={name: request.data.columns[name] for name in (request.target, *request.inputs)},
         rows_used=study.rows.usable,
         rows_left_out=study.rows.left_out,
@@ -123,16 +120,22 @@ def _history(study: Study, groups: int) -> History:
     )
 
 
-def _notes(study: Study, measured: Evidence) -> Iterator[str]:
+def _notes(study: Study) -> Iterator[str]:
     request, search = study.request, study.search
-    if study.informative and measured.power_law.relative < MISSING * measured.groups.relative:
+    if study.lacks_a_quantity:
         yield (
             "A power law that ignores dimensions fits far better than any scaling. A quantity "
             "is probably missing, such as a constant like g, or a unit is wrong."
         )
     count = len(search.winner.candidate.groups)
-    if len(request.keep) < count == request.max_groups < len(search.space.directions):
+    if study.informative and len(request.keep) < count == request.max_groups < len(
+        search.space.directions
+    ):
         yield f"The search stopped at {count} groups. Raise `max_groups` to look for more."
+    if wild := int(study.gauge.wild.sum()):
+        yield f"{wild:,} of the rows lie far from the rest. The errors leave them out."
+    if repeats := study.rows.repeats:
+        yield f"{repeats:,} rows repeat the inputs of others. Errors are of their medians."
     for name, values in study.rows.inputs.items():
         if is_zero(values).any():
             yield f"The search took zeros of {name} as a little below its smallest other value."

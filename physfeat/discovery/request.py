@@ -1,7 +1,7 @@
 """Checking what `discover` is asked, before any search."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from typing import TypeAlias
 
@@ -43,6 +43,17 @@ class Request:
     critic: str
     device: str
     seed: int
+    borrowed: int = 0  # how many of `keep`, at its end, were found for another target
+
+    def with_sums_of(self, parts: Iterable[Group]) -> "Request":
+        """The request with the sums in these scales and groups as further inputs."""
+        sums = {
+            name: part.sums[name] for part in parts for name in part.powers if name in part.sums
+        }
+        data = self.data
+        for name, terms in sums.items():
+            data = data if name in data.columns else data.derive(name, terms)
+        return replace(self, data=data, inputs=tuple(dict.fromkeys([*self.inputs, *sums])))
 
 
 def check(
@@ -50,7 +61,7 @@ def check(
     target: str,
     others: Sequence[str],
     *,
-    inputs: Iterable[str] | None,
+    inputs: Sequence[str] | None,
     cases: str | None,
     weights: str | ArrayLike | None,
     scale: Written | None,
@@ -81,8 +92,9 @@ def check(
             n for n in data.frame.columns if n not in roles and data.frame[n].dtype.kind in "iuf"
         ]
         names = [n for n in names if target not in data.sums.get(n, ())]
+        names = [n for n in names if n not in data.sums.get(target, ())]
     else:
-        names = list(dict.fromkeys([inputs] if isinstance(inputs, str) else inputs))
+        names = list(inputs)
         names += [n for n, column in data.columns.items() if column.constant is not None]
     for name in names:
         _require_column(data, name, "input")
@@ -96,39 +108,50 @@ def check(
         else (None, _groups(data, rival))
         for rival in (compare if isinstance(compare, list | tuple) else [compare])
     )
-    written = [g for s, groups in [(pinned, kept), *rivals] for g in (s, *groups) if g is not None]
-    for group in written:
-        for name, terms in group.sums.items():
-            data = data if name in data.columns else data.derive(name, terms)
-    names = list(dict.fromkeys([*names, *(n for group in written for n in group.exponents)]))
-    if used := [
-        t for t in (target, *others) if any(t in (n, *data.sums.get(n, ())) for n in names)
-    ]:
+    pins = [part for part in (pinned, *kept) if part is not None]
+    names += [name for part in pins for name in part.powers if name not in part.sums]
+    compared = [part for s, groups in rivals for part in (s, *groups) if part is not None]
+    if outside := [c for part in compared for c in part.columns if c not in names]:
         raise PhysfeatError(
-            f"{used[0]!r} is the target, so it cannot also be an input or part of a scale or "
-            "group. Leave it out."
+            f"`compare` uses {outside[0]!r}, which is not among the inputs. Add it to `inputs`."
         )
-    _require_inputs(data, target, names)
-    most = max(3, len(kept) + 1) if max_groups is None else max_groups
+    most = min(max(3, len(kept) + 1), MOST_GROUPS) if max_groups is None else max_groups
     if not isinstance(most, int | np.integer) or not len(kept) <= most <= MOST_GROUPS:
         raise PhysfeatError(
             f"max_groups is {most!r}. Give a number from {len(kept)}, the number of kept groups, "
             f"to {MOST_GROUPS}."
         )
-    return Request(
-        data,
-        target,
-        tuple(names),
-        cases,
-        weight,
-        pinned,
-        kept,
-        rivals,
-        most,
-        critic,
-        device,
-        int(seed),
-    )
+    request = Request(
+        data=data,
+        target=target,
+        inputs=tuple(names),
+        cases=cases,
+        weight=weight,
+        scale=pinned,
+        keep=kept,
+        compare=rivals,
+        max_groups=most,
+        critic=critic,
+        device=device,
+        seed=int(seed),
+    ).with_sums_of([*pins, *compared])
+    for each in (target, *others):
+        _require_apart(request.data, each, request.inputs)
+    _require_inputs(request.data, target, request.inputs)
+    return request
+
+
+def _require_apart(data: Quantities, target: str, names: Sequence[str]) -> None:
+    if any(target in (name, *data.sums.get(name, ())) for name in names):
+        raise PhysfeatError(
+            f"{target!r} is the target, so it cannot also be an input or part of a scale or "
+            "group. Leave it out."
+        )
+    if target in data.sums and data.sums[target].keys() <= {*names}:
+        raise PhysfeatError(
+            f"{target!r} is the sum of the inputs {', '.join(data.sums[target])}, which would "
+            "explain it by definition. Leave one of them out of `inputs`."
+        )
 
 
 def _require_column(data: Quantities, name: str, role: str) -> None:
@@ -206,7 +229,7 @@ def _groups(data: Quantities, written: Written | Sequence[Written]) -> tuple[Gro
             raise UnitError(
                 f"The group {group} is {describe(has)}, not dimensionless. Correct its exponents."
             )
-    names = sorted({name for group in groups for name in group.exponents})
+    names = sorted({name for group in groups for name in group.powers})
     rows = map(Dimensions(tuple(names), (), ()).vector, groups)
     if len(echelon(rows)[0]) < len(groups) or len(groups) > MOST_GROUPS:
         raise PhysfeatError(

@@ -58,17 +58,19 @@ class Discovery(Answer, _Saved):
 
     @property
     def unused(self) -> tuple[str, ...]:
-        """The inputs that are in neither the scale nor a group."""
+        """The inputs that the data show to be needed in neither the scale nor a group."""
         used = {n for part in (self.scale, *self.groups) for n in (*part.exponents, *part.columns)}
+        used |= {e.input for e in self.raw if e.status == "not identifiable"}
         return tuple(name for name in self.inputs if name not in used)
 
     @property
     def familiar(self) -> tuple[Scaling, tuple[Fraction, ...]]:
         """A pure power law as a short scale, familiar groups and their powers; else no powers."""
         plain = Scaling(self.target, self.scale, self.groups, self.name, self.inputs)
-        if self.scale.sums:
+        if self.scale.absolute:
             return plain, ()
         units = {name: column.si for name, column in self.columns.items()}
+        units |= {name: units[next(iter(terms))] for name, terms in self.scale.sums.items()}
         return split_power_law(plain, units, given={n: c.given for n, c in self.columns.items()})
 
     def __repr__(self) -> str:
@@ -79,7 +81,7 @@ class Discovery(Answer, _Saved):
     def _repr_latex_(self) -> str:
         if self.informative:
             return super()._repr_latex_()
-        return r"$\text{No law: the inputs say nothing about the target.}$"
+        return r"$\text{No law: no scaling predicts the target better than a constant.}$"
 
 
 @dataclass(frozen=True, repr=False)

@@ -14,16 +14,16 @@ from physfeat.discovery.space import Candidate, Space
 from physfeat.groups.exact import Vector, echelon
 
 # The denominators on offer: those of theory, then the decimals of fitted correlations.
-DENOMINATORS = np.array([1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 12, 20, 50, 100])
+DENOMINATORS = np.array([1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 12, 20, 25, 50, 100, 200, 500, 1000])
 # The denominators that a whole row can then have, when units have mixed those on offer.
-DIVISORS = np.array([*range(1, 25), 28, 30, 36, 40, 50, 60, 100, 200, 300])
+DIVISORS = np.array([*range(1, 25), 28, 30, 36, 40, 50, 60, 75, 100, 150, 200, 300, 500, 600, 1000])
 LARGEST_DENOMINATOR = 3600
 # Always on offer, for the exponents that the data leave open.
 PLAIN = np.array([0.0, 1.0, -1.0, 2.0, -2.0])
 # Partial roundings carried along, and the nats by which one may trail the best.
 BEAM, TRAIL = 40, 14.0
 # Misfit grows slowly past this many variances, as a spline's own bias can move an exponent.
-TAILS = 16.0
+TAILS, STRICT_TAILS = 16.0, 1e6
 # A spread below this is round-off: units fix that exponent.
 FIXED = 1e-9
 # How many echelon forms are rounded.
@@ -48,7 +48,7 @@ def pivot_choices(groups: Array, changes: Array, fixed: Sequence[int] = ()) -> l
     free = sorted(set(strongest) - set(fixed))
     choices = [[*fixed, *c] for c in combinations(free, len(groups) - len(fixed))]
     volume = [round(abs(np.linalg.det(sure[:, c])), 6) for c in choices]
-    return [c for c, v in sorted(zip(choices, volume, strict=True), key=lambda cv: -cv[1]) if v]
+    return [c for c, v in sorted(zip(choices, volume, strict=True), key=lambda cv: -cv[1]) if v > 0]
 
 
 def normalise(
@@ -66,12 +66,15 @@ def normalise(
 def roundings(fit: Fit, space: Space, count: int) -> Iterator[Candidate]:
     """Up to `count` exact candidates from each form of a fit, with their dimensions verified."""
     exponents, changes = fit.network.exponents[0].cpu().numpy(), uncertainty(fit)
-    groups, pinned = len(exponents) - 1, 1 + len(space.kept)
-    moving = [0] * (space.pinned_scale is None) + [*range(pinned, 1 + groups)]
+    groups = len(exponents) - 1
+    moving = space.moving(groups)
     for pivots in pivot_choices(exponents[1:], changes[:, 1:], echelon(space.kept)[1])[:FORMS]:
         mean, spread = normalise(exponents, changes, pivots, np.eye(1 + groups, groups, -1))
         spread = spread[:, moving].reshape(len(spread), mean[moving].size)
-        for rounded in _beam(mean[moving], spread)[:count]:
+        beam = _beam(mean[moving], spread, TAILS)[:count]
+        if not groups:  # a pure power law may have decimals, which are followed where they lead
+            beam = np.concatenate([beam, _beam(mean[moving], spread, STRICT_TAILS)[:count]])
+        for rounded in beam:
             rows = [_exact(row) for row in rounded]
             scale = rows.pop(0) if space.pinned_scale is None else space.pinned_scale
             candidate = Candidate(scale, (*space.kept, *rows))
@@ -87,7 +90,7 @@ def _exact(row: Array) -> Vector:
     )
 
 
-def _beam(rows: Array, spread: Array) -> Array:
+def _beam(rows: Array, spread: Array, tails: float) -> Array:
     """Snap the most certain exponent first, and condition the others on it. The best come first."""
     factor_cost = FACTOR_COST + log(rows.shape[1])
     beam, cost, prices = rows.reshape(1, -1), np.zeros(1), np.zeros(1)
@@ -105,7 +108,7 @@ def _beam(rows: Array, spread: Array) -> Array:
         values, price = _offers(beam[:, at])
         shift = (values - beam[:, at, None]) / deviation[at]
         total = cost[:, None] + price + factor_cost * (values != 0)
-        total += (TAILS + 1) / 2 * np.log1p(shift**2 / TAILS)
+        total += (tails + 1) / 2 * np.log1p(shift**2 / tails)
         best = np.flatnonzero(total <= total.min() + TRAIL)
         best = best[total.ravel()[best].argsort(kind="stable")[:BEAM]]
         member, offer = np.divmod(best, values.shape[1])
@@ -117,7 +120,8 @@ def _beam(rows: Array, spread: Array) -> Array:
     # Prices were guesses, an exponent at a time. Whole rows are measured as the ranking does.
     found = beam.reshape(len(beam), *rows.shape)
     free = ((np.abs(found) > 1e-6) & chosen.reshape(rows.shape)).sum(2)
-    cost = cost - prices + HEIGHT_COST * ((free + 1) * np.log(_heights(found))).sum(1)
+    if tails == TAILS:
+        cost = cost - prices + HEIGHT_COST * ((free + 1) * np.log(_heights(found))).sum(1)
     best_first: Array = found[cost.round(6).argsort(kind="stable")]
     return best_first
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -18,8 +19,9 @@ Array = NDArray[np.float64]
 FEWEST_ROWS = 8
 # This many rows fix an exponent to about 0.01 under 20% noise; more only cost time.
 MOST_ROWS = 2048
-# A value this far below a column's largest is round-off for zero, such as 1e-16 on a wall.
-ROUND_OFF = 1e-14
+# Values this far below a column's large ones, and this far below all its others, are round-off
+# for zero, such as 1e-16 on a wall.
+ROUND_OFF, GAP = 1e-13, 1e6
 # Zeros in a target of one sign are set aside, unless they are more than this share of it.
 RARE_ZEROS = 0.1
 # Rows that share their settings are taken for a case only if there are this many, on average.
@@ -36,6 +38,7 @@ class Rows:
     weight: Array
     case: NDArray[np.intp] | None
     usable: int
+    repeats: int  # sampled rows that were merged with others at the same settings
     left_out: Mapping[str, int]  # the number of rows, by reason
 
 
@@ -61,27 +64,49 @@ def choose_rows(
 
     names = sorted(inputs, key=content)
     chosen = _draw([values[name] for name in (*names, target)], case, seed)
+    labels = [] if case is None else [case[chosen]]
+    setting = _codes([*labels, *(values[name][chosen] for name in names)])
+    observed, weight = values[target][chosen], weight[usable][chosen]
+    repeats = len(chosen) - (setting.max() + 1)
+    # Repeats share whatever error their setting has, so they are one observation: their median.
+    if repeats and len(chosen) - repeats >= FEWEST_ROWS:
+        merged = pd.DataFrame({"target": observed, "weight": weight}).groupby(setting).median()
+        observed, weight = merged["target"].to_numpy(), merged["weight"].to_numpy()
+        chosen = chosen[np.unique(setting, return_index=True)[1]]
     sampled = {name: values[name][chosen] for name in names}
-    weight = weight[usable][chosen]
+    if len(chosen) == len(setting) and repeats:
+        case, repeats = setting, 0  # too few settings to merge: each is a case
+    else:
+        case = _shared_settings(sampled) if case is None else _codes([case[chosen]])
     terms = {term for name in inputs for term in data.sums.get(name, ())}
     return Rows(
         inputs=sampled,
         terms={name: data.frame[name].to_numpy(float)[usable][chosen] for name in terms},
-        target=values[target][chosen],
+        target=observed,
         weight=weight / weight.mean(),
-        case=_shared_settings(sampled) if case is None else pd.factorize(case[chosen])[0],
+        case=case,
         usable=len(values[target]),
+        repeats=int(repeats),
         left_out=left_out,
     )
+
+
+def _codes(columns: Sequence[NDArray[Any]]) -> NDArray[np.intp]:
+    """A number for each distinct row of some columns, in order of first appearance."""
+    codes = np.zeros(len(columns[0]), dtype=np.intp)
+    for column in columns:
+        codes = pd.factorize(codes * len(column) + pd.factorize(column)[0])[0]
+    return codes
 
 
 def is_zero(values: Array) -> NDArray[np.bool_]:
     """Where a column holds zero, or round-off for it."""
     size = np.abs(values)
-    zero = size <= ROUND_OFF * size.max()
+    zero: NDArray[np.bool_] = size <= ROUND_OFF * np.quantile(size, 0.9)
     # A column that really spans so many decades has no gap above its small values.
-    gap = not zero.any() or zero.all() or size[~zero].min() > 1e6 * size[zero].max()
-    return zero if gap else size == 0  # type: ignore[no-any-return]
+    if zero.any() and not zero.all() and size[~zero].min() < GAP * size[zero].max():
+        return np.equal(size, 0)
+    return zero
 
 
 def _usable(
@@ -99,6 +124,10 @@ def _usable(
         set_aside(f"{name} is missing or infinite", ~np.isfinite(values[name]))
     if usable.any():
         zero = is_zero(np.where(usable, values[target], 0))
+        for name in sorted(values.keys() - {target}) if (zero & usable).any() else ():
+            vanishes = is_zero(np.where(usable, values[name], 0))
+            if not vanishes.all():  # 0 = 0 holds under any exponents
+                set_aside(f"{target} and {name} are both zero", zero & vanishes)
         rest = values[target][usable & ~zero]
         if len(rest) > (1 - RARE_ZEROS) * usable.sum() and (rest.min() > 0 or rest.max() < 0):
             set_aside(f"{target} is zero, and has no logarithm", zero)
@@ -118,7 +147,7 @@ def _draw(columns: Sequence[Array], case: NDArray[np.intp] | None, seed: int) ->
     factors = np.random.default_rng(seed).uniform(500, 1000, len(columns))
     for factor, column in zip(factors, columns, strict=True):
         size = np.abs(column)
-        scramble += factor * (np.log(size + (ROUND_OFF * size.max() or 1)) + (column < 0))
+        scramble += factor * (np.log(np.maximum(size, 1e-300)) + (column < 0))
     scramble -= np.floor(scramble)
     # Small cases come up sooner, so that each case gives about as many rows.
     turn = scramble if case is None else scramble * np.bincount(case)[case]
@@ -130,17 +159,14 @@ def _draw(columns: Sequence[Array], case: NDArray[np.intp] | None, seed: int) ->
                 extremes.append(rows[turn[rows].argmin()])
     first = np.argpartition(turn, min(MOST_ROWS, len(turn)) - 1)[:MOST_ROWS]
     chosen = np.concatenate([first[np.argsort(turn[first])], np.array(extremes, dtype=np.intp)])
-    # A row that repeats another in every column is no further evidence.
-    repeated = pd.DataFrame(np.column_stack([column[chosen] for column in columns])).duplicated()
-    distinct = chosen[~repeated.to_numpy()]
-    return distinct if len(distinct) >= FEWEST_ROWS else first
+    return chosen[np.sort(np.unique(chosen, return_index=True)[1])]
 
 
 def _shared_settings(inputs: Mapping[str, Array]) -> NDArray[np.intp] | None:
     """Cases without labels: the rows that agree in all the columns that seldom change."""
     case = None
     for codes in sorted((pd.factorize(column)[0] for column in inputs.values()), key=np.max):
-        finer = codes if case is None else pd.factorize(case * len(codes) + codes)[0]
+        finer = codes if case is None else _codes([case, codes])
         if (finer.max() + 1) * ROWS_PER_CASE > len(finer):
             break
         case = finer

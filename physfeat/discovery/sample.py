@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass, fields, replace
 from functools import cached_property, partial
+from itertools import combinations, islice
 from typing import Self
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
 from physfeat.discovery.rows import Array, Rows, is_zero
@@ -13,6 +15,10 @@ from physfeat.discovery.spline import FINE, Detail
 
 # A zero input stands in the logarithm as this share of the column's smallest other value.
 NEAR_ZERO = 0.05
+# Products of signs are tried with up to this many factors, and up to this many of them.
+SIGNED_FACTORS, MOST_SIGNS = 4, 2000
+# A product of signs is taken for the target's if the two correlate this well.
+SIGN_AGREEMENT = 0.92
 
 
 @dataclass(frozen=True)
@@ -61,7 +67,7 @@ class Sample:
             case=torch.tensor(rows.case, device=device) if has_cases else None,
             crosses_zero=crosses_zero,
             unit=tensor(unit),
-            odd=odd,
+            odd=tuple(map(bool, odd)),
         )
 
     def __len__(self) -> int:
@@ -88,6 +94,11 @@ class Sample:
         cut = {name: part[..., :count] for name, part in parts if isinstance(part, Tensor)}
         return replace(self, **cut)  # type: ignore[arg-type]
 
+    @property
+    def sign_is_known(self) -> bool:
+        """True if `unit` has the target's sign, so that a scale's own signs play no part."""
+        return any(self.odd) or not self.crosses_zero
+
     def errors(self, predicted: Tensor) -> Tensor:
         """Each row's error as it is reported: the log ratio, or else the gap in units of `size`."""
         if self.is_relative:
@@ -104,7 +115,7 @@ class Sample:
             return log_scale.exp()
         level = (self.size.log() - log_scale).mean(-1, keepdim=True)
         scale = (log_scale + level).exp() * self.linear
-        return scale * self.signs(odd) if odd.any() else scale
+        return scale * self.signs(odd) if odd.any() and not self.sign_is_known else scale
 
     def reduce(self, scale: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """The `F` that gives `anchor`, and the error per unit of `F` and of `log(scale)`."""
@@ -133,20 +144,21 @@ def _envelope(logs: Array, level: Array) -> Array:
     return envelope
 
 
-def _sign_rule(negative: np.ndarray, target: Array) -> tuple[tuple[bool, ...], Array]:
+def telling_sign(negative: NDArray[np.bool_], values: Array) -> tuple[Array, Array]:
+    """The inputs whose signs' product goes best with some values, and that product by row."""
+    signed = np.flatnonzero(negative.any(1) & ~negative.all(1))
+    subsets = (c for size in range(1 + SIGNED_FACTORS) for c in combinations(signed, size))
+    odd = np.array([np.isin(range(len(negative)), c) for c in islice(subsets, MOST_SIGNS)], float)
+    signs = 1 - 2 * (odd @ negative % 2)
+    best = np.abs(signs @ values).round(9).argmax()
+    return odd[best], signs[best]
+
+
+def _sign_rule(negative: NDArray[np.bool_], target: Array) -> tuple[Array, Array]:
     """The inputs, if any, whose signs multiply to the target's sign, and that sign by row."""
-    system = np.column_stack([np.ones(len(target), dtype=bool), negative.T, target < 0])
-    unknowns = system.shape[1] - 1
-    solution = np.zeros(unknowns, dtype=bool)
-    reduced, pivots = system.copy(), {}
-    for column in range(unknowns):  # elimination modulo 2
-        rows = [r for r in np.flatnonzero(reduced[:, column])[: unknowns + 1] if r not in pivots]
-        if rows:
-            pivots[rows[0]] = column
-            others = reduced[:, column] & (np.arange(len(target)) != rows[0])
-            reduced[others] ^= reduced[rows[0]]
-    solution[list(pivots.values())] = reduced[list(pivots), -1]
-    sign = 1.0 - 2 * (system[:, :-1] @ solution.astype(int) % 2)
-    if (sign * target > 0).all():
-        return tuple(map(bool, solution[1:])), sign
-    return (False,) * len(negative), np.ones(len(target))
+    # Rows near zero have less say, since noise flips them.
+    votes = np.clip(target / (np.median(np.abs(target)) or 1), -1, 1)
+    odd, sign = telling_sign(negative, votes)
+    if abs(sign @ votes) < SIGN_AGREEMENT * np.abs(votes).sum():
+        return 0 * odd, np.ones(len(target))
+    return odd, sign * (-1 if sign @ votes < 0 else 1)

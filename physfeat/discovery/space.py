@@ -50,7 +50,7 @@ class Space:
     wanted: Dimension  # of the target
     pinned_scale: Vector | None
     kept: tuple[Vector, ...]
-    signed: tuple[int, ...]  # the inputs that take both signs
+    signed: tuple[int, ...]  # the inputs that have negative values
     proposed: tuple[int, ...] = ()  # the inputs that are sums which the user did not ask for
 
     @cached_property
@@ -70,6 +70,10 @@ class Space:
         if self.pinned_scale is not None:
             return [self.pinned_scale]
         return sorted(self.dimensions.scales(self.wanted), key=lambda v: sum(map(bool, v)))
+
+    def moving(self, groups: int) -> list[int]:
+        """The outputs, of a scale and so many groups, that the user has not pinned."""
+        return [0] * (self.pinned_scale is None) + [*range(1 + len(self.kept), 1 + groups)]
 
     def allows(self, candidate: Candidate) -> bool:
         """The exact check: the scale has the target's dimension, and the groups have none."""
@@ -110,9 +114,7 @@ class Space:
     def free_network(self, sample: Sample, exponents: Array, odd: Array) -> LogNetwork:
         """Networks that may go wherever units and pins allow."""
         directions = np.broadcast_to(self.directions, (len(exponents), *self.directions.shape))
-        moving = [0] * (self.pinned_scale is None) + [
-            *range(1 + len(self.kept), exponents.shape[1])
-        ]
+        moving = self.moving(exponents.shape[1] - 1)
         return LogNetwork(*_tensors(sample, exponents, odd, directions), tuple(moving))
 
     def held_network(

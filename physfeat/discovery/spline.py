@@ -14,6 +14,8 @@ DECAY = 6.0
 MARGIN = 0.15
 # Past this many standard deviations a group's axis is compressed, since rows are sparse there.
 WARP = 1.5
+# No mixed term that is used has a frequency above this, divided by the number of groups.
+HIGHEST_MIXED = 18
 
 
 @dataclass(frozen=True)
@@ -44,7 +46,11 @@ def terms(groups: int, detail: Detail, device: torch.device) -> Terms:
         for axis in range(groups)
         for f in range(1, detail.single + 1)
     ]
-    mixed = [f for f in product(range(9), repeat=groups) if f.count(0) < groups - 1]
+    mixed = [
+        f
+        for f in product(range(HIGHEST_MIXED // max(groups, 2)), repeat=groups)
+        if f.count(0) < groups - 1
+    ]
     mixed.sort(key=lambda f: sum(each**2 for each in f))
     chosen = single + mixed[: detail.mixed * max(groups - 1, 0)]
     frequency = torch.tensor(chosen, dtype=torch.long, device=device).reshape(len(chosen), groups)
@@ -52,7 +58,7 @@ def terms(groups: int, detail: Detail, device: torch.device) -> Terms:
     return Terms(
         frequency=frequency,
         variance=frequency.double().square().sum(1) ** (-DECAY / 2),
-        block=(pattern == torch.unique(pattern)[:, None]).double(),
+        block=(pattern == torch.arange(1, 2**groups, device=device)[:, None]).double(),
     )
 
 

@@ -1,18 +1,14 @@
 """Starting points for the continuous route."""
 
-from itertools import combinations, islice
-
 import numpy as np
 
 from physfeat.discovery.critic import Fit
 from physfeat.discovery.rows import Array
-from physfeat.discovery.sample import Sample
+from physfeat.discovery.sample import Sample, telling_sign
 from physfeat.discovery.space import Space
 
 # Directions along which the inputs vary less than this, relative to the widest, are not started on.
 FLAT = 1e-2
-# Products of signs are tried with up to this many factors, and up to this many of them.
-SIGNED_FACTORS, MOST_SIGNS = 4, 2000
 # Scales of different signs that are started from.
 SCALE_SIGNS = 8
 
@@ -48,7 +44,8 @@ def further_starts(
     if space.pinned_scale is not None or sample.crosses_zero:
         new.append((trend, 0 * old[0]))
     if space.signed:
-        odd, sign = _telling_sign(sample, space, weight * residual)
+        negative = sample.negative.bool().cpu().numpy()
+        odd, sign = telling_sign(negative, weight * residual - np.mean(weight * residual))
         ((growth, folds),) = _quadratics(white, weight, sign * residual)
         new += [(growth, odd), (folds[0], odd)]
     starts = [(np.vstack([old, v @ directions]), np.vstack([old_odd, odd])) for v, odd in new]
@@ -59,10 +56,6 @@ def further_starts(
             (np.vstack([old[:pinned], afresh]), np.vstack([old_odd[:pinned], 0 * afresh]))
         )
     exponents, signs = map(np.array, zip(*starts, strict=True))
-    # Where nothing varies or bends, any group will do as a start.
-    groups = exponents[:, pinned:]
-    groups[np.linalg.norm(groups, axis=-1) < 1e-9] = space.directions[0]
-    groups /= np.linalg.norm(groups, axis=-1, keepdims=True)
     return exponents, signs
 
 
@@ -73,17 +66,6 @@ def fewer_starts(space: Space, fit: Fit) -> tuple[Array, Array]:
     return np.array([np.delete(exponents, j, 0) for j in own]), np.array(
         [np.delete(odd, j, 0) for j in own]
     )
-
-
-def _telling_sign(sample: Sample, space: Space, residual: Array) -> tuple[Array, Array]:
-    """The inputs whose signs' product goes best with the residual, and that product by row."""
-    subsets = (c for size in range(1, 1 + SIGNED_FACTORS) for c in combinations(space.signed, size))
-    odd = np.array(
-        [np.bincount(c, minlength=len(sample.logs)) for c in islice(subsets, MOST_SIGNS)]
-    )
-    signs = sample.signs(sample.logs.new_tensor(odd)).cpu().numpy()
-    best = np.abs(signs @ (residual - residual.mean())).round(9).argmax()
-    return odd[best].astype(float), signs[best]
 
 
 def whitened(sample: Sample, space: Space) -> Array:

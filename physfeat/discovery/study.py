@@ -7,6 +7,8 @@ import numpy as np
 import torch
 
 from physfeat.discovery.baselines import Baselines
+from physfeat.discovery.critic import Fit
+from physfeat.discovery.misfit import Gauge
 from physfeat.discovery.request import Request
 from physfeat.discovery.rows import Array, Rows, choose_rows
 from physfeat.discovery.sample import Sample
@@ -21,6 +23,10 @@ from physfeat.quantities.table import Column
 
 # The inputs must beat a constant by this many nats, beyond the answer's length, to count.
 INFORMATIVE = 3.0
+# They must also leave less than this share of its error.
+LEAST_CUT = 0.99
+# A free power law with under this share of the answer's error points to a missing quantity.
+MISSING = 0.5
 # Without saving a group, a sum must cut the error to this share.
 CLEAR_CUT = 0.7
 
@@ -41,11 +47,32 @@ class Study:
         return Baselines.of(self.search.sample)
 
     @cached_property
+    def gauge(self) -> Gauge:
+        """The measure of reported errors."""
+        return Gauge(self.search.sample, self.search.winner.fit)
+
+    @cached_property
     def informative(self) -> bool:
-        """True if the best answer, or even a power law, predicts better than a constant."""
-        ranking = self.search.ranking
-        best = min(self.search.winner.score, self.baselines.power_law_score(ranking))
-        return best < ranking.costs(self.baselines.constant, 0)[0] - INFORMATIVE
+        """True if the best answer predicts better than a constant."""
+        return self._beats_constant(self.search.winner.fit, self.search.winner.length)
+
+    @cached_property
+    def lacks_a_quantity(self) -> bool:
+        """True if a power law that ignores dimensions is far better than the best answer."""
+        free, best = self.baselines.power_law, self.search.winner.fit
+        closer = self.gauge.of_fit(free).relative < MISSING * self.gauge.of_fit(best).relative
+        settings = self.search.sample.cases or len(self.search.sample)
+        has_room = settings > len(self.rows.inputs) + 2  # or it merely passes through each setting
+        return (
+            closer and has_room and self._beats_constant(free, INFORMATIVE * len(self.rows.inputs))
+        )
+
+    def _beats_constant(self, fit: Fit, length: float) -> bool:
+        # Offsets between cases are no fault in a constant: they may be all that there is.
+        ranking, constant = replace(self.search.ranking, offset_prior=0), self.baselines.constant
+        gain = ranking.costs(constant, 0)[0] - ranking.costs(fit, fit.network.groups)[0]
+        closer = self.gauge.of_fit(fit).relative < LEAST_CUT * self.gauge.of_fit(constant).relative
+        return closer and gain > length + INFORMATIVE
 
     @cached_property
     def columns(self) -> dict[str, Column]:
@@ -72,6 +99,8 @@ def study(request: Request) -> Study:
     )
     mean = _study(request, rows)
     if not mean.informative:
+        if mean.lacks_a_quantity:
+            return mean
         spread = _of_spread(mean, np.median(rows.target))
         return spread if spread.informative else mean
     if request.critic == "mine" and not mean.search.winner.candidate.groups:
@@ -87,7 +116,7 @@ def study(request: Request) -> Study:
 def _require_device(device: str) -> None:
     try:
         torch.zeros(1, dtype=torch.float64, device=device).cpu()
-    except (RuntimeError, AssertionError, TypeError) as error:
+    except (RuntimeError, AssertionError, TypeError, ImportError) as error:
         raise PhysfeatError(f"The device {device!r} cannot be used: {error}. Use 'cpu'.") from None
 
 
@@ -138,11 +167,15 @@ def _with_paying_sums(plain: Study) -> Study:
     if not _pays(best.search, plain.search):
         return plain
     used = {name: sums[name] for name in _used(best) if name in sums}
+    if not used:
+        return plain
+    if len(used) < len(sums):
+        best = _widened(plain, used)
     for name in list(used):
         fewer = {other: terms for other, terms in used.items() if other != name}
         if fewer and not _pays(best.search, (without := _widened(plain, fewer)).search):
             best, used = without, fewer
-    return best if sums.keys() & _used(best) else plain
+    return best if used.keys() & _used(best) and _pays(best.search, plain.search) else plain
 
 
 def _used(study: Study) -> list[str]:

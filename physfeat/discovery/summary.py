@@ -17,7 +17,7 @@ SHOWN = 4
 
 def summary(found: "Discovery") -> str:
     """The answer, its evidence, its exponents and its rivals."""
-    sections = [_claim(found), _evidence(found)]
+    sections = [_claim(found), map(printable, found.notes), _evidence(found)]
     if found.informative:
         sections += [_exponents(found), _information(found), _ranking(found)]
     sections.append(_rows(found))
@@ -32,7 +32,7 @@ def _table(rows: Sequence[Sequence[str]]) -> Iterator[str]:
 def _claim(found: "Discovery") -> Iterator[str]:
     target = printable(found.target)
     if not found.informative:
-        yield f"No law: the inputs say nothing about {target} that a constant does not."
+        yield f"No law: no scaling of the inputs predicts {target} better than a constant."
         return
     if found.governs_spread:
         yield f"The groups govern only the scatter of {target}. What follows is about that scatter."
@@ -51,14 +51,15 @@ def _power(name: str, power: Fraction) -> str:
 
 def _evidence(found: "Discovery") -> Iterator[str]:
     evidence, unit = found.evidence, unit_text(found.columns[found.target].si)
-    yield f"Error on held-out {evidence.held_out} (rms; the search for exponents saw these rows)"
-    models = {
-        "these groups" if found.informative else "best groups": evidence.groups,
-        "a plain power law": evidence.power_law,
-        "a constant": evidence.constant,
-    }
+    seen = "; the search for exponents saw these rows" * evidence.search_saw_held_out
+    yield f"Error on held-out {evidence.held_out} (rms{seen})"
+    models = {"a plain power law": evidence.power_law, "a constant": evidence.constant}
     if found.informative:
-        models["floor for these groups"] = evidence.floor
+        models = {
+            "these groups": evidence.groups,
+            **models,
+            "floor for these groups": evidence.floor,
+        }
     unit = "" if unit == "1" else unit
     yield from _table(
         [(name, percent(m.relative), f"{m.absolute:.3g} {unit}") for name, m in models.items()]
@@ -140,4 +141,3 @@ def _rows(found: "Discovery") -> Iterator[str]:
     yield f"{found.rows_used:,} rows used{sampled}, {worth}."
     for reason, count in found.rows_left_out.items():
         yield f"{count:,} left out: {printable(reason)}."
-    yield from map(printable, found.notes)

@@ -11,6 +11,7 @@ from physfeat.discovery.separation import separated
 from physfeat.discovery.space import Candidate
 from physfeat.discovery.study import Study
 from physfeat.groups.group import Group
+from physfeat.groups.monomials import magnitude_of
 from physfeat.groups.scaling import Scaling
 from physfeat.groups.textbook import textbook
 
@@ -87,7 +88,7 @@ class Writer:
     def with_sign(self, scaling: Scaling) -> Scaling:
         """The scale with the target's own sign, as `U*|U|` for a drag, where no group gives it."""
         sample, scale = self.study.search.sample, scaling.scale
-        if sample.crosses_zero or self.request.scale is not None:
+        if not sample.sign_is_known or self.request.scale is not None:
             return scaling
         exponents, sums, absolute = dict(scale.exponents), dict(scale.sums), set(scale.absolute)
         for name, wanted in zip(self.study.rows.inputs, sample.odd, strict=True):
@@ -99,7 +100,7 @@ class Writer:
             if has:
                 absolute.add(name)
                 continue
-            size = f"|{name}|"
+            size = magnitude_of(name)
             exponents |= {name: Fraction(1), size: power - 1}
             sums |= {**self.study.sums, **self.request.data.sums}
             sums[size] = sums.get(name, {name: 1})

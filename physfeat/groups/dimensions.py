@@ -68,7 +68,8 @@ class Dimensions:
 
     def vector(self, group: Group) -> Vector:
         """A group's exponents in the order of `names`."""
-        return tuple(group.exponents.get(name, Fraction(0)) for name in self.names)
+        powers = group.powers
+        return tuple(powers.get(name, Fraction(0)) for name in self.names)
 
     def group(self, vector: Sequence[Fraction]) -> Group:
         """The group with these exponents."""

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from physfeat.errors import PhysfeatError
 from physfeat.groups.labels import label, printable
-from physfeat.groups.monomials import as_latex, as_text, factors_of, radicals
+from physfeat.groups.monomials import as_latex, as_text, factors_of, radicals, signed_twins
 
 Exponent = int | float | str | Fraction
 Table = pd.DataFrame | Mapping[str, NDArray[np.float64]]
@@ -101,6 +101,15 @@ class Group:
     def latex(self) -> str:
         """The product in LaTeX math, with its factors in their given order."""
         return as_latex(self.exponents, self.absolute)
+
+    @property
+    def powers(self) -> dict[str, Fraction]:
+        """The exponents regardless of sign: `U*|U|` has `U` to the power of 2."""
+        twins, powers = signed_twins(self.exponents), dict(self.exponents)
+        for twin, name in twins.items():
+            if twin in self.sums:
+                powers[name] += powers.pop(twin)
+        return powers
 
     def named(self, name: str | None) -> "Group":
         """The same group under another name."""

@@ -19,8 +19,7 @@ def factors_of(
     """The exponents, the sums and the factors under `Abs` of a sympy monomial."""
     exponents: dict[str, Any] = {}
     sums: dict[str, dict[str, int]] = {}
-    absolute: set[str] = set()
-    plain: set[str] = set()
+    magnitudes: dict[str, Any] = {}
 
     def refuse(part: Any) -> PhysfeatError:
         return PhysfeatError(
@@ -43,15 +42,29 @@ def factors_of(
             signs = dict(sorted(((s.name, int(k)) for s, k in terms.items()), key=lambda t: -t[1]))
             name = part.name if part.is_Symbol else _sum_name(signs)
             sums.update({} if part.is_Symbol else {name: signs})
-            exponents[name] = exponents.get(name, 0) + power
-            (absolute if by_magnitude else plain).add(name)
+            side = magnitudes if by_magnitude else exponents
+            side[name] = side.get(name, 0) + power
         elif part is not sp.S.One:
             raise refuse(part)
 
     visit(monomial, sp.S.One, False)
-    if absolute & plain:
-        raise refuse(monomial)
+    absolute = set()
+    for name, power in magnitudes.items():
+        factor = magnitude_of(name) if name in exponents else name
+        sums.update({factor: sums.get(name, {name: 1})} if factor != name else {})
+        exponents[factor] = power
+        absolute.add(factor)
     return exponents, sums, frozenset(absolute)
+
+
+def magnitude_of(name: str) -> str:
+    """What a quantity's magnitude is called in a product that has its sign too, as `U*|U|` has."""
+    return f"|{name}|"
+
+
+def signed_twins(exponents: Collection[str]) -> dict[str, str]:
+    """For each such magnitude among some factors, the quantity that it is of."""
+    return {magnitude_of(name): name for name in exponents if magnitude_of(name) in exponents}
 
 
 def _sum_name(terms: Mapping[str, int]) -> str:
@@ -104,7 +117,7 @@ def as_text(exponents: Exponents, absolute: Collection[str]) -> str:
 
     def power(name: str, e: Fraction) -> str:
         if name in absolute:
-            return raised(f"abs({printable(name)})", e)
+            return raised(f"abs({printable(signed_twins(exponents).get(name, name))})", e)
         return printable(name) if exponents == {name: 1} else raised(operand(name), e)
 
     def root(inner: str, e: Fraction) -> str:
@@ -120,6 +133,7 @@ def as_text(exponents: Exponents, absolute: Collection[str]) -> str:
 def as_latex(exponents: Exponents, absolute: Collection[str]) -> str:
     """Such as `\\frac{\\rho\\,U\\,D}{\\mu}`."""
     shown = labels(exponents)
+    shown |= {twin: shown[name] for twin, name in signed_twins(exponents).items()}
 
     def power(name: str, e: Fraction) -> str:
         base = shown[name] if exponents == {name: 1} else latex_operand(name, shown[name])

@@ -65,6 +65,7 @@ def test_targets_share_groups_and_keep_their_own_scales():
     found = pf.discover(data, ["out", "layer"])
     assert found["out"].groups == found["layer"].groups == found.groups
     assert PIPE.matches(found["out"])
+    assert "pinned" not in {e.status for e in found["layer"].raw}
     assert "layer" not in found["out"].inputs
     assert found["layer"].information[1].share < 0.05
     assert pf.fit_law(data, found["layer"], max_terms=3).error.fitted < 0.01
@@ -86,6 +87,7 @@ def test_targets_share_groups_and_keep_their_own_scales():
         ({"keep": [{"y": 1, "nu": -1}]}, pf.UnitError, "not dimensionless"),
         ({"keep": [{"y": 1, "H": -1}, {"H": 2, "y": -2}]}, pf.PhysfeatError, "Leave one out"),
         ({"compare": [{"y": 1}]}, pf.UnitError, "not dimensionless"),
+        ({"inputs": ["y", "dudy_w"], "compare": [{"y": 1, "H": -1}]}, pf.PhysfeatError, "'H'"),
         ({"critic": "knn"}, pf.PhysfeatError, "spline, mine"),
         ({"max_groups": 40}, pf.PhysfeatError, "max_groups"),
         ({"device": "abacus"}, pf.PhysfeatError, "abacus"),

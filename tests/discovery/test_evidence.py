@@ -117,7 +117,7 @@ def test_regimes_run_from_smooth_to_rough():
 def test_a_missing_constant_is_suspected():
     frame = PENDULUM.frame(100).assign(g=9.81)
     frame["out"] = PENDULUM.exact(frame)
-    frame["U"] = np.random.default_rng(1).uniform(1, 9, 100)
+    frame["U"] = frame.L**0.5 * np.random.default_rng(1).uniform(1, 1.5, 100)
     data = pf.declare(frame[["L", "U", "out"]], {"L": "m", "U": "m/s", "out": "s"})
     found = pf.discover(data, "out")
     assert found.informative
@@ -135,3 +135,50 @@ def test_unusable_rows_are_counted():
         "y is missing or infinite": 1,
         "out is zero, and has no logarithm": 2,
     }
+
+
+@pytest.mark.parametrize("settings", [10, 60])
+def test_repeating_a_measurement_makes_no_law(settings):
+    frame, rng = WALL.frame(settings), np.random.default_rng(0)
+    frame["out"] = rng.permutation(frame.out)
+    repeated = pd.concat([frame] * 3, ignore_index=True)
+    repeated["out"] *= rng.normal(1, 0.01, len(repeated))
+    found = pf.discover(WALL.declare(repeated), "out")
+    assert not found.informative
+    assert found.evidence.rows == settings
+
+
+def test_offsets_between_a_few_rigs_make_no_law():
+    frame = WALL.frame(80, cases=4)
+    rng = np.random.default_rng(0)
+    frame["out"] = np.resize(rng.lognormal(0, 0.3, 4), 80) * rng.normal(1, 0.02, 80)
+    found = pf.discover(WALL.declare(frame), "out", cases="run")
+    assert not found.informative
+    assert found.evidence.power_law.relative > 0.1
+    assert not found.notes
+
+
+def test_a_rounded_noise_is_no_law():
+    rng = np.random.default_rng(1)
+    frame = pd.DataFrame({"a": rng.uniform(1, 9, 200), "y": np.rint(rng.normal(5, 0.6, 200))})
+    assert not pf.discover(pf.declare(frame, {"a": "1", "y": "1"}), "y").informative
+
+
+@pytest.mark.parametrize("fill", [-999, 1e20, 9.97e36])
+def test_fill_values_are_counted_and_spoil_nothing(fill):
+    frame = BLAST.frame(200)
+    frame["out"] *= 1e-4
+    frame.loc[:1, "out"] = fill
+    found = pf.discover(BLAST.declare(frame), "out")
+    assert BLAST.matches(found)
+    assert found.evidence.wild_rows == 2
+    assert found.evidence.groups.relative < 0.05
+
+
+def test_a_scaling_worse_than_a_constant_is_no_law():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(np.exp(rng.uniform(0, 2, (200, 3))), columns=["H", "D", "nu"])
+    frame["U"] = np.sqrt(2 * 9.81 * frame.H) * rng.normal(1, 0.02, 200)
+    found = pf.discover(pf.declare(frame, {"H": "m", "D": "m", "nu": "m^2/s", "U": "m/s"}), "U")
+    assert not found.informative
+    assert "probably missing" in found.notes[0]

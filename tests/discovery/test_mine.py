@@ -35,3 +35,12 @@ def test_cuda_finds_what_the_cpu_finds(critic):
     data = WALL.table(1000, cases=20)
     on_cpu, on_cuda = (pf.discover(data, "out", critic=critic, device=d) for d in ("cpu", "cuda"))
     assert (on_cuda.scale, on_cuda.groups) == (on_cpu.scale, on_cpu.groups)
+
+
+def test_a_constant_group_and_a_caller_without_gradients():
+    frame = pd.DataFrame({"U": np.linspace(1, 9, 50), "D": 0.1, "L": 2.0})
+    frame["a"] = frame.U**2 / frame.D * np.random.default_rng(0).normal(1, 0.01, 50)
+    data = pf.declare(frame, {"U": "m/s", "D": "m", "L": "m", "a": "m/s^2"})
+    with torch.inference_mode():
+        found = pf.discover(data, "a", critic="mine")
+    assert (found.groups, found.scale.exponents["U"]) == ((), 2)

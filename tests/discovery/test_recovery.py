@@ -104,3 +104,20 @@ def test_zero_inputs_are_used():
     assert found.scale == pf.Group({"rho": 1, "n": 2, "D": 4})
     assert same_answer(found, found.scale.exponents, [{"V": 1, "n": -1, "D": -1}])
     assert found.rows_used == 300
+
+
+def test_a_power_law_keeps_its_decimals():
+    frame = TUBE.frame(300)
+    frame["out"] *= (frame.U * frame.D / frame.nu) ** -0.17 * (frame.nu / frame.alpha) ** -0.04
+    found = pf.discover(TUBE.declare(frame), "out")
+    assert [float(power) for power in found.familiar[1]] == [0.63, 0.36]
+
+
+def test_more_than_three_groups_on_request():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(np.exp(rng.uniform(-1, 1, (800, 6)))).add_prefix("q")
+    frame["f"] = np.exp(
+        np.cos(2 * np.log(frame.iloc[:, :4])).sum(axis=1) + rng.normal(0, 0.02, 800)
+    )
+    found = pf.discover(pf.declare(frame, dict.fromkeys(frame, "1")), "f", max_groups=5)
+    assert same_answer(found, {}, [{f"q{i}": 1} for i in range(4)])

@@ -111,3 +111,25 @@ def test_convection_is_governed_by_the_temperature_difference():
     group = {"g": 1, "beta": 1, "T_w - T_inf": 1, "L": 3, "nu": -1, "alpha": -1}
     assert same_answer(found, {"k": 1, "T_w - T_inf": 1, "L": -1}, [group])
     assert found.groups[0].name == "Ra"
+
+
+def test_a_sweep_through_zero_with_a_stray_sign():
+    rng = np.random.default_rng(0)
+    speed, size = np.meshgrid(np.linspace(-5, 5, 21), [0.1, 0.2, 0.4, 0.8])
+    frame = pd.DataFrame({"U": speed.ravel(), "D": size.ravel()})
+    frame["a"] = frame.U * abs(frame.U) / frame.D * rng.normal(1, 0.02, len(frame))
+    frame.loc[3, "a"] *= -1
+    data = pf.declare(frame, {"U": "m/s", "D": "m", "a": "m/s^2"})
+    found = pf.discover(data, "a")
+    U, D = sp.symbols("U D")
+    assert found.scale == pf.Group(U * sp.Abs(U) / D)
+    assert found.scale.text == "U*abs(U)/D"
+    assert found.rows_left_out == {"a and U are both zero": 4}
+    assert pf.discover(data, "a", scale=found.scale, compare=[found]).compared[0].behind == 0
+
+
+def test_a_derived_target_is_not_explained_by_its_terms():
+    data = settling_sphere().derive("excess", {"rho_p": 1, "rho_f": -1})
+    assert pf.discover(data, "excess").inputs == ("d", "mu", "U", "g")
+    with pytest.raises(pf.PhysfeatError, match="by definition"):
+        pf.discover(data, "excess", inputs=["rho_p", "rho_f"])

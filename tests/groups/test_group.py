@@ -57,7 +57,14 @@ def test_a_sympy_monomial_may_have_sums_and_magnitudes():
     assert repr(group) == "sqrt(abs(dudy))/(y - nu)"
 
 
-@pytest.mark.parametrize("bad", [2 * y, sp.log(y), y**nu, y + 1, "y*nu", y * sp.Abs(y), [1]])
+def test_a_factor_may_enter_with_its_sign_and_by_its_magnitude():
+    drag = Group(y * sp.Abs(y) / nu)
+    assert drag.values({"y": [-3], "nu": [2]}) == [-4.5]
+    assert drag.powers == {"y": 2, "nu": -1}
+    assert drag.latex == r"\frac{y\,\left|y\right|}{\nu}"
+
+
+@pytest.mark.parametrize("bad", [2 * y, sp.log(y), y**nu, y + 1, "y*nu", [1]])
 def test_anything_else_is_refused(bad):
     with pytest.raises(PhysfeatError, match="product of powers"):
         Group(bad)
