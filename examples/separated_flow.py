@@ -22,10 +22,15 @@ from physfeat_openfoam import Case, Workbench
 FLOWS = ("ph10595", "ph5600_alpha10", "cbfs13700")
 # With a correction these cases bear SIMPLEC this close to 1, and converge in a few hundred steps.
 RELAXATION = 0.97
-# A starting point may move a plain channel this far. Calibration then holds it to 3%.
-LENIENT = 0.05
-# The solver may choose more production or more eddy viscosity where these groups say so.
-SWITCHES = ("f_d", "chi", "Re_y")
+# What the solver may choose from. Each is zero in a log layer, whatever the Reynolds number.
+TERMS = [
+    *(Term(part, f_o=power) for part in ("R", "T1") for power in (1, 2)),
+    *(Term(part, f_o=1, f_d=1) for part in ("R", "T1")),
+    *(Term("R", **{group: 1}) for group in ("Q", "f_lim")),
+    Term("T2", f_d=1),
+]
+# Beyond this, T2 outweighs the eddy viscosity for some short waves, and a run may oscillate.
+STRONGEST_T2 = -1 / rans.A1
 CHANNELS = (180, 395, 550, 1000, 2000, 5200, 100_000)
 
 
@@ -67,23 +72,23 @@ def train(bench, data, names, quick):
     production = rans.fit_production(flows, max_terms=3)
     stress = rans.fit_anisotropy(flows, max_terms=3)
     print(production, stress, sep="\n")
-    # f_d is near zero in attached boundary layers, so these two leave them almost alone.
-    shielded_production = rans.fit_production(flows, [Term("R", f_d=1)]).closure
-    shielded_stress = rans.fit_anisotropy(flows, [Term("T1", f_d=1), Term("T2")]).front[-1].closure
+    # f_o is zero from the wall through the log layer, so these two spare attached flow.
+    outer_production = rans.fit_production(flows, [Term("R", f_o=1)]).closure
+    outer_viscosity = rans.fit_anisotropy(flows, [Term("T1", f_o=1)]).closure
+    fitted_t2 = rans.fit_anisotropy(flows, [Term("T2")]).closure.terms[Term("T2")]
+    quadratic = rans.Closure({Term("T2"): max(fitted_t2, STRONGEST_T2)})
 
     print("\n2. The candidates in the solver (velocity error as a share of SST's)")
+    candidates = [outer_production + outer_viscosity]
+    if not quick:
+        candidates += [outer_production, outer_viscosity, *(c.closure for c in production.front)]
+    start = rans.rank([each + quadratic for each in candidates], cases, progress=print).closure
     if quick:
-        return rans.rank([shielded_stress], cases, tolerance=LENIENT, progress=print).closure
-    quadratic = stress.front[0].closure
-    candidates = [each.closure + quadratic for each in production.front]
-    candidates += [shielded_production + each for each in (quadratic, shielded_stress)]
-    start = rans.rank(
-        [*candidates, shielded_stress], cases, tolerance=LENIENT, progress=print
-    ).closure
+        return start
 
     print("\n3. Selecting and fitting terms on the converged velocity")
-    terms = rans.library(["R", "T1"], SWITCHES)
-    return rans.calibrate(start, terms, cases, flows, progress=print).closure
+    # Velocities barely constrain T2, and would let it drift past its limit.
+    return rans.calibrate(start, TERMS, cases, flows, keep=[Term("T2")], progress=print).closure
 
 
 def plot(table, solved, title, path):

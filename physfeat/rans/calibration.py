@@ -27,6 +27,8 @@ CAUTION = 3.0
 CHANNEL_PRICES = np.geomspace(1e-3, 10, 41)
 # Proposals aim at this share of the tolerance, since the linear model is not exact.
 MARGIN = 0.9
+# The search ends when a proposal's mean error is this close to the best so far.
+SETTLED = 2e-4
 # Proposals that the channel solver may turn down in each round.
 SCREENINGS = 8
 # Coefficients are rounded before they are run, so that the printed closure is the scored one.
@@ -39,6 +41,7 @@ def calibrate(
     trials: Sequence[Trial],
     flows: Sequence[Flow],
     *,
+    keep: Iterable[Term] = (),
     max_terms: int = 5,
     rounds: int = 8,
     tolerance: float = 0.03,
@@ -50,8 +53,12 @@ def calibrate(
     The search starts at `start`, and chooses among its terms and `terms`. Each trial runs once
     for each of those, and once in each of `rounds`. `flows` only size the probes: give the
     training flows. `tolerance`, `channels` and `progress` are as in `rank`.
+
+    The terms in `keep` stay as they are in `start`, and do not count towards `max_terms`. Use it
+    for those that the stresses pin down and the velocity hardly does.
     """
-    pool = list(dict.fromkeys([*start.terms, *terms]))
+    kept = Closure({term: start.terms.get(term, 0) for term in keep})
+    pool = [term for term in dict.fromkeys([*start.terms, *terms]) if term not in kept.terms]
     if max_terms < 1 or rounds < 1 or not pool or not flows or not tolerance > 0:
         raise PhysfeatError("Give terms and flows, and positive max_terms, rounds and tolerance.")
     sizes = {term: _size(term, flows) for term in pool}
@@ -68,7 +75,7 @@ def calibrate(
     first, misfit = run(start)
     if first.failure:
         raise PhysfeatError(f"The starting closure fails. {first.failure}")
-    model = _Model(pool, nudges, start, misfit, tolerance, channels)
+    model = _Model(pool, nudges, kept, start, misfit, tolerance, channels)
     for i, term in enumerate(pool):
         # More production and more eddy viscosity are the stable directions.
         for sign in (1, -1) if term.part == "R" else (-1, 1):
@@ -78,7 +85,9 @@ def calibrate(
                 model.learn(probe, misfit)
                 break
 
-    allowed = len(start.terms) <= max_terms and abs(first.channel) <= tolerance
+    allowed = (
+        len(start.terms.keys() - kept.terms.keys()) <= max_terms and abs(first.channel) <= tolerance
+    )
     scores = [first] if allowed else []
     for _ in range(rounds):
         closure = model.propose(max_terms)
@@ -89,6 +98,8 @@ def calibrate(
         scores.append(score)
         if not score.failure:
             model.learn(closure, misfit)
+        if abs(score.mean - best) < SETTLED:
+            break
         if score.mean < best:
             model.move(closure, misfit)
         else:
@@ -103,13 +114,14 @@ class _Model:
         self,
         pool: list[Term],
         nudges: Array,
+        kept: Closure,
         start: Closure,
         misfit: Array,
         tolerance: float,
         channels: Sequence[float],
     ) -> None:
         self._pool, self._nudges, self._tolerance = pool, nudges, tolerance
-        self._channels = channels
+        self._kept, self._channels = kept, channels
         self.move(start, misfit)
         self._slopes = np.zeros((len(misfit), len(pool)))
         self._channel_slopes = np.zeros((len(self._channel), len(pool)))
@@ -130,7 +142,9 @@ class _Model:
         for _ in range(SCREENINGS):
             point = self._select(max_terms) * self._nudges
             values = zip(self._pool, point, strict=True)
-            closure = Closure({term: float(f"{c:.{DIGITS}g}") for term, c in values if c})
+            closure = self._kept + Closure(
+                {term: float(f"{c:.{DIGITS}g}") for term, c in values if c}
+            )
             try:
                 changes = channel_changes(closure, self._channels)
             except Diverged:

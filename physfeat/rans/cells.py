@@ -31,6 +31,8 @@ def _groups() -> dict[str, sp.Expr]:
         "chi": nut / (nut + 100 * nu),
         "Q": -(i1 + i2) / gradient_squared,
         "f_d": 1 - sp.tanh((4 * r_d) ** 3),
+        # The first factor spares the buffer layer, where r_d dips; the second the log layer.
+        "f_o": sp.tanh((nut / (20 * nu)) ** 2) * (1 - sp.tanh((2 * r_d) ** 3)),
         "f_lim": 1 - tau * omega,
     }
 

@@ -13,7 +13,7 @@ from physfeat.rans.closure import PARTS, Closure, Term
 from physfeat.rans.flow import Flow
 from physfeat.rans.rows import Rows
 
-DEFAULT_GROUPS = ("I1", "I2", "P_eps", "Re_y", "chi", "Q", "f_d", "f_lim")
+DEFAULT_GROUPS = ("I1", "I2", "P_eps", "Re_y", "chi", "Q", "f_d", "f_o", "f_lim")
 # Beyond this many candidate terms a fit would take many minutes.
 MAX_LIBRARY = 2000
 # Neighbouring cells repeat each other: a flow is worth about this many observations.

@@ -13,8 +13,9 @@ from physfeat.rans.channel import solve_channel
 from physfeat.rans.closure import Closure, Diverged
 from physfeat.rans.tensors import Array
 
-# The channels in which a closure must do no harm: Re_tau across the range of the DNS.
-CHANNELS = (180, 395, 1000, 5200)
+# The Re_tau at which a closure must do no harm. The last exposes a fit that has learnt the
+# Reynolds number of its training flows.
+CHANNELS = (180, 395, 1000, 5200, 100_000)
 
 
 class Trial(Protocol):

@@ -2,6 +2,7 @@
 
 import shutil
 import tempfile
+from contextlib import suppress
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -26,7 +27,7 @@ class Solution:
 
     velocity: Array
     error: float
-    iterations: int
+    iterations: int  # of the last run
 
 
 class Workbench:
@@ -131,11 +132,13 @@ class Case:
         """
         if to is not None and Path(to).exists() and (Path(to).is_file() or any(Path(to).iterdir())):
             raise PhysfeatError(f"{str(to)!r} already holds files. Name a new or empty folder.")
-        iterations = 0
-        if to is None or self._relaxation:
-            iterations += int(self._run(closure, self._relaxation, alone=False).name)
-        if to is not None:
-            iterations += int(self._run(closure, None, alone=True).name)
+        if to is None:
+            iterations = int(self._run(closure, self._relaxation, alone=False).name)
+        else:
+            if self._relaxation:
+                with suppress(rans.Diverged):  # the case's own settings may still converge
+                    self._run(closure, self._relaxation, alone=False)
+            iterations = int(self._run(closure, None, alone=True).name)
             _copy(self._solved[closure].parent, Path(to))
         solved = velocity(self._solved[closure])
         error = float(np.sum(self._difference(solved) ** 2)) / self._scale**2

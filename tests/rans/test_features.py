@@ -87,6 +87,7 @@ def test_groups_in_a_log_layer():
     flow = rans.Flow("log", gradient, "dUi/dxj", k=k, omega=omega, nu=1e-9, wall_distance=y)
     data = flow.features()
     expected = {"P_eps": 1, "I1": 0.045, "Q": 0, "f_d": 0, "f_lim": 0, "Re_y": 2, "chi": 1}
+    expected["f_o"] = 0
     assert_allclose(data.frame[list(expected)], [list(expected.values())] * 2, atol=1e-5)
     assert_allclose(data.frame["nut"], 0.41 * u_tau * y)
     assert data.units["tau"] == Q(1, "s").units

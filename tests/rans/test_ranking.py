@@ -48,6 +48,14 @@ def test_calibrate_finds_a_planted_closure_from_velocities_alone(random_fields):
     assert ranking.scores[0].mean < 1e-3
 
 
+def test_kept_terms_stay_as_they_are(random_fields):
+    start, trials = Closure({PLAIN: 0.01}), [Channel(1000, Closure({PLAIN: 0.02, SHIELDED: 0.3}))]
+    flows = [rans.Flow("a", **random_fields())]
+    best = rans.calibrate(start, [SHIELDED], trials, flows, keep=[PLAIN], max_terms=1).closure
+    assert best.terms[PLAIN] == 0.01
+    assert best.terms[SHIELDED] > 0.3
+
+
 def test_calibrate_gives_up_accuracy_to_spare_the_channel(random_fields):
     trials = [Channel(1000, Closure({PLAIN: 0.4}))]
     flows = [rans.Flow("a", **random_fields())]
