@@ -18,10 +18,12 @@ from physfeat.laws.search import Search
 from physfeat.laws.writing import is_linear, write
 
 # Where every law only approximates, the rows count as no more than this many: a term of the usual
-# cost must then cut the error by a quarter, however many rows agree that it helps a little.
-APPROXIMATE = 25
+# cost must then cut the error by a fifth, however many rows agree that it helps a little.
+APPROXIMATE = 32
 # Such a law also pays this many nats for leaving the discovered groups.
 STRAY = 10.0
+# Past this cost, about that of four terms, it pays double.
+LONG = 38.0
 # A sine or cosine of a group mimics any bump, so it must pay this many nats more to be picked.
 FAR_FETCHED = 15.0
 # A longer law is on the front if its error is below this share of the one before.
@@ -96,6 +98,7 @@ def _merit(fit: Fit, sample: Sample, unseen: Array | None = None) -> float:
         return sample.misfit(rss) + cost
     reduced = fit.model._replace(monomial=space.times(fit.model.monomial, space.scale, -1))
     cost += STRAY * (not all(map(space.is_vouched, monomials(reduced))))
+    cost += max(fit.cost - LONG, 0)
     misfit = (sample if rss <= sample.rounding else sample.lenient).misfit(rss)
     return misfit * min(1, APPROXIMATE / sample.evidence) + cost
 

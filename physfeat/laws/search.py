@@ -142,8 +142,8 @@ class Search:
                 return
             # On a short table that no law fits, only a leap suggests that one will.
             rough = sample.smooth and len(draw.points) >= len(self.rows.target)
-            sure = SURE_ROUNDS - (settled or rough or self.space.narrow)
-            if number >= sure and progress < (LEAP * sample.evidence if rough else 1):
+            needed = LEAP * sample.evidence if rough and not self.space.narrow else 1
+            if number >= SURE_ROUNDS - (settled or rough) and progress < needed:
                 return
             pool = Pool(sample, self.allowed)
             pool.add(self.whole.shortlist(), steps=3)
