@@ -34,8 +34,8 @@ Offer = tuple[float, Callable[[], list[Term]]]
 def neighbours(fit: Fit, sample: Sample, words: Vocabulary) -> Iterator[Term]:
     """Models one step from this one."""
     space, model = words.space, fit.model
-    for basis in bases(space):
-        yield loosened(model, space, basis)
+    for basis in _bases(space):
+        yield _loosened(model, space, basis)
     yield _with_inner_exponents(model, space)
     yield model._replace(
         factors=tuple(f._replace(exponent=float(f.exponent)) for f in model.factors)
@@ -47,7 +47,7 @@ def neighbours(fit: Fit, sample: Sample, words: Vocabulary) -> Iterator[Term]:
             yield from build()
 
 
-def bases(space: Space) -> list[list[Monomial]]:
+def _bases(space: Space) -> list[list[Monomial]]:
     """The sets of groups along which exponents are fitted."""
     found = list(filter(space.varies, space.groups))
     same = set(map(space.ray, found)) == set(map(space.ray, space.basis))
@@ -70,19 +70,19 @@ def _freed(term: Term, space: Space, basis: Sequence[Monomial], origin: Monomial
     return Term(coefficient, monomial, term.factors, tuple(powers))
 
 
-def loosened(model: Term, space: Space, basis: Sequence[Monomial]) -> Term:
+def _loosened(model: Term, space: Space, basis: Sequence[Monomial]) -> Term:
     """The same model with fitted exponents on its scale, its factors and their terms."""
 
     def inner(term: Term) -> Term:
         bare = term.monomial == space.one and not term.powers
         return term if bare else _freed(term, space, basis, space.one)
 
-    factors = tuple(
-        Factor(
-            f, tuple(map(inner, terms)) if f in (SUM, EXP) else terms, e if e % 1 == 0 else float(e)
-        )
-        for f, terms, e in model.factors
-    )
+    def outer(factor: Factor) -> Factor:
+        function, terms, exponent = factor
+        terms = tuple(map(inner, terms)) if function in (SUM, EXP) else terms
+        return Factor(function, terms, float(exponent) if exponent % 1 else exponent)
+
+    factors = tuple(map(outer, model.factors))
     origin = space.scales[0] if basis is space.basis else space.scale
     return _freed(model._replace(factors=factors), space, basis, origin)
 
@@ -94,11 +94,8 @@ def _with_inner_exponents(model: Term, space: Space) -> Term:
         terms = []
         for term in factor.terms:
             group = [space.base(term.monomial)] if space.varies(term.monomial) else []
-            terms.append(
-                _freed(
-                    term._replace(factors=tuple(map(free, term.factors))), space, group, space.one
-                )
-            )
+            deep = term._replace(factors=tuple(map(free, term.factors)))
+            terms.append(_freed(deep, space, group, space.one))
         return factor._replace(terms=tuple(terms))
 
     return model._replace(factors=tuple(map(free, model.factors)))
@@ -162,7 +159,7 @@ def _terms(fit: Fit, sample: Sample, words: Vocabulary) -> Iterator[Offer]:
 def _factors(fit: Fit, sample: Sample, words: Vocabulary) -> Iterator[Offer]:
     """The model times a power of a word or an exponential, with the scale's exponents refitted."""
     space = words.space
-    for groups in bases(space):
+    for groups in _bases(space):
         origin = space.scales[0] if groups is space.basis else space.scale
         model = _freed(fit.model, space, groups, origin)
         value, basis, residual = _unexplained(model, sample)

@@ -1,6 +1,7 @@
 """A fitted closure law, as plain data."""
 
-from collections.abc import Mapping
+import operator
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from os import PathLike
 from typing import Any
@@ -55,6 +56,14 @@ class Scatter:
     covariance: tuple[tuple[float, ...], ...]  # of `Law.constants`
     freedom: float  # independent observations, less the constants
     quantiles: tuple[float, ...] = ()  # of |residual|/deviation, at `uncertainty.TAIL_SHARES`
+
+
+def _as_expression(operation: Callable[[Any, Any], Any]) -> tuple[Callable[..., sp.Expr], ...]:
+    """The methods that apply an operator to a law's expression, on the left and on the right."""
+    return (
+        lambda law, other: operation(law.expr, other),
+        lambda law, other: operation(other, law.expr),
+    )
 
 
 @dataclass(frozen=True, repr=False)
@@ -172,3 +181,12 @@ class Law:
 
     def _sympy_(self) -> sp.Expr:
         return self.expr
+
+    def __neg__(self) -> sp.Expr:
+        return -self.expr
+
+    __add__, __radd__ = _as_expression(operator.add)
+    __sub__, __rsub__ = _as_expression(operator.sub)
+    __mul__, __rmul__ = _as_expression(operator.mul)
+    __truediv__, __rtruediv__ = _as_expression(operator.truediv)
+    __pow__, __rpow__ = _as_expression(operator.pow)

@@ -8,7 +8,8 @@ from math import inf
 from physfeat.errors import PhysfeatError
 from physfeat.laws.algebra import normalised
 from physfeat.laws.model import Term, shape
-from physfeat.laws.refine import Fit, Sample, refit, simplified
+from physfeat.laws.refine import Fit, Sample, refit
+from physfeat.laws.simplify import simplified
 
 # Models this many nats apart in cost are of different sizes.
 SIZE = 6.0

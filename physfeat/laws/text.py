@@ -39,7 +39,11 @@ def rounded(law: "Law") -> sp.Eq:
     """`law.reduced`, with `digits` digits in each constant."""
     count = digits(law)
     constants = tuple(replace(c, value=float(f"{c.value:.{count}g}")) for c in law.constants)
-    return replace(law, constants=constants).reduced
+    equation = replace(law, constants=constants).reduced
+    # A fitted exponent plus an exact one, such as 0.239 + 1/3, has digits without end.
+    exponents = {power.exp for power in equation.atoms(sp.Pow) if power.exp.is_Float}
+    shorter = {e: sp.Float(float(f"{float(e):.{count + 3}g}")) for e in exponents}
+    return equation.xreplace({e: short for e, short in shorter.items() if abs(e - short) > 1e-14})
 
 
 def error_text(law: "Law", error: float) -> str:

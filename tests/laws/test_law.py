@@ -54,6 +54,7 @@ def test_a_law_is_a_sympy_expression_in_plain_symbols(law):
     assert law.expr.free_symbols == set(sp.symbols("y u_tau nu"))
     slope = sp.diff(law, sp.Symbol("y")).subs({"y": 1, "u_tau": 1})
     assert float(slope) == pytest.approx(2.5, rel=0.01)
+    assert (2 * law / law, 1 - law, law**2) == (2, 1 - law.expr, law.expr**2)
 
 
 def test_the_printed_law_meets_the_printed_error(law):
