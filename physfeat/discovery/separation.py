@@ -23,8 +23,8 @@ MORE_FACTORS = 2
 SCREENED_ROWS, FINALISTS = 512, 4
 # Another basis must separate better than the given one by this many nats.
 CLEAR_GAIN = 15.0
-# It counts as separating if it is this near, in nats a row, to the spline with interactions.
-AS_GOOD = 0.05
+# It must also make up this share of what the given basis loses without interactions.
+MADE_UP = 0.85
 # With its bend this far above the target, sinh is a straight line.
 STRAIGHT = 1e4
 
@@ -45,8 +45,8 @@ def separated(search: Search, given: Candidate) -> tuple[Candidate, bool] | None
         options += [(cost, c, link is as_sum) for cost, c in zip(costs, chosen, strict=True)]
         as_given = min(as_given, own)
     cost, candidate, is_sum = min(options, key=lambda option: option[0])
-    separates = cost < float(search.winner.fit.cost) + AS_GOOD * len(sample)
-    if separates and as_given - cost > CLEAR_GAIN:
+    lost = as_given - float(search.winner.fit.cost)
+    if as_given - cost > max(CLEAR_GAIN, MADE_UP * lost):
         return candidate, is_sum
     return None
 
