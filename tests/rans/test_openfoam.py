@@ -13,7 +13,6 @@ from numpy.testing import assert_allclose
 import physfeat as pf
 from physfeat import rans
 from physfeat.rans import Closure, Term
-from physfeat.rans.cells import sst_viscosity
 from physfeat_openfoam import Case, Workbench, build, command
 
 TUTORIAL = "verificationAndValidation/turbulenceModels/planeChannel/setups.orig"
@@ -52,7 +51,7 @@ def bench():
 
 def run(case, *words):
     done = subprocess.run(command(*words), cwd=case, capture_output=True, text=True, check=False)
-    assert done.returncode == 0, done.stdout[-2000:] + done.stderr[-2000:]
+    assert done.returncode == 0, done.stdout[-1500:] + done.stderr[-1500:]
     return done.stdout
 
 
@@ -61,7 +60,7 @@ def edit(path, **entries):
         file.update(entries)
 
 
-def tutorial(case, iterations, **mesh):
+def tutorial(case, iterations, relaxation=0.99, **mesh):
     """OpenFOAM's planeChannel, one cell long and less relaxed so that it converges sooner."""
     root = Path(run(".", "printenv", "WM_PROJECT_DIR").strip(), "tutorials", TUTORIAL)
     for part in ("common", "kOmegaSST"):
@@ -72,11 +71,12 @@ def tutorial(case, iterations, **mesh):
     for name, value in ({"nx": 1} | mesh).items():
         blocks.write_text(re.sub(rf"(?m)^{name}\s.*;", f"{name} {value};", blocks.read_text()))
     edit(control, endTime=iterations, writeInterval=iterations)
-    factors = {"U": 0.9999, "k": 0.95, "omega": 0.95}
+    factors = {"U": relaxation, "k": 0.9, "omega": 0.9}
     solver = {"solver": "PBiCGStab", "preconditioner": "DILU", "tolerance": 1e-12, "relTol": 1e-3}
     with rans.foamlib().FoamFile(case / "system/fvSolution") as solution:
         solution["relaxationFactors"] = {"equations": factors}
         solution["solvers"].update(U=solver, k=solver, omega=solver)
+        solution["solvers"]["p"] = solver | {"solver": "PCG", "preconditioner": "DIC"}
     run(case, "blockMesh")
     return case
 
@@ -94,7 +94,7 @@ def built_in(re_tau, closure=None):
 
 @pytest.fixture(scope="module")
 def stock(bench, tmp_path_factory):
-    case = tutorial(tmp_path_factory.mktemp("stock"), 2000)
+    case = tutorial(tmp_path_factory.mktemp("stock"), 1000)
     return case, run(case, "simpleFoam")
 
 
@@ -103,21 +103,27 @@ def test_the_built_in_sst_agrees_with_the_tutorial(stock):
     assert rans.solve_channel(re_tau).bulk == pytest.approx(bulk, rel=0.003)
 
 
-@pytest.mark.parametrize(
-    "closure", [Closure(), Closure({Term("T2"): 0}), Closure({Term("R", I3=-1): 1})], ids=repr
-)
+@pytest.mark.parametrize("closure", [Closure(), Closure({Term("T2", I3=-1): 0})], ids=repr)
 def test_no_correction_is_stock_sst_with_traps_on(bench, stock, tmp_path, closure):
-    bench.install(closure, tutorial(tmp_path, 2000))
+    bench.install(closure, tutorial(tmp_path, 1000))
     log = run(tmp_path, "env", "FOAM_SIGFPE=true", "simpleFoam")
     assert "trapFpe" in log
     assert "Selecting RAS turbulence model kOmegaSSTFitted" in log
-    ours, theirs = (rans.read_fields(c / "2000", ["U", "k", "nut"]) for c in (tmp_path, stock[0]))
+    ours, theirs = (rans.read_fields(c / "1000", ["U", "k", "nut"]) for c in (tmp_path, stock[0]))
     for name in ours:
         assert_allclose(ours[name].magnitude, theirs[name].magnitude, rtol=1e-9, atol=1e-12)
 
 
+def test_undefined_terms_do_not_trap(bench, tmp_path):
+    """The tutorial starts with uniform flow and nut = 0, where these divide by zero."""
+    terms = [Term("R", I1=-1), Term("T1", I3=-2, chi=-1, f_lim=-1), Term("T2", Q=1, P_eps=1)]
+    bench.install(Closure(dict.fromkeys(terms, 1e-3)), tutorial(tmp_path, 1))
+    assert "trapFpe" in run(tmp_path, "env", "FOAM_SIGFPE=true", "simpleFoam")
+    assert (rans.read_fields(tmp_path / "1", "k")["k"].magnitude > 0).all()
+
+
 def test_a_correction_acts_as_in_the_built_in_solver(bench, tmp_path):
-    bench.install(CORRECTION, tutorial(tmp_path, 2000))
+    bench.install(CORRECTION, tutorial(tmp_path, 1000))
     re_tau, bulk = wall_units(run(tmp_path, "simpleFoam"))
     assert bulk == pytest.approx(built_in(re_tau, CORRECTION), rel=0.002)
     assert bulk < 0.98 * built_in(re_tau)
@@ -126,10 +132,12 @@ def test_a_correction_acts_as_in_the_built_in_solver(bench, tmp_path):
 def test_every_tensor_and_group_matches_python_in_three_dimensions(bench, tmp_path):
     case = tutorial(tmp_path, 1, nx=3, ny=3, nz=3, yExpansion=1.0)
     for path in [case / "system/blockMeshDict", *(case / "0").iterdir()]:
-        path.write_text(re.sub(r"type\s+empty", "type symmetry", path.read_text()))
+        text = path.read_text().replace("$internalField", "uniform 1")
+        path.write_text(re.sub(r"type\s+empty", "type symmetry", text))
     run(case, "blockMesh")
     rng = np.random.default_rng(0)
     ranges = {"U": (-1, 1, (54, 3)), "k": (0.01, 1, 54), "omega": (3, 20, 54)}
+    ranges["nut"] = (0, 0.05, 54)
     for name, arguments in ranges.items():
         rans.foamlib().FoamFieldFile(case / "0" / name).internal_field = rng.uniform(*arguments)
     terms = [Term(f"T{n}") for n in range(1, 11)] + [Term("T2", **{g: 1}) for g in rans.GROUPS]
@@ -138,27 +146,23 @@ def test_every_tensor_and_group_matches_python_in_three_dimensions(bench, tmp_pa
     for function in ("grad(U)", "writeCellCentres", "turbulenceFields(R)"):
         run(case, "simpleFoam", "-postProcess", "-time", "0", "-func", function)
 
-    names = ["grad(U)", "k", "omega", "Cy", "turbulenceProperties:R"]
-    gradient, k, omega, y, stress = rans.read_fields(case / "0", names).values()
+    names = ["grad(U)", "k", "omega", "nut", "Cy", "turbulenceProperties:R"]
+    gradient, k, omega, nut, y, stress = rans.read_fields(case / "0", names).values()
     y = 1 - abs(y.magnitude - 1)
-    flow = rans.Flow("box", gradient, "dUj/dxi", k=k, omega=omega, nu=NU, wall_distance=y)
-    # SST's nut takes its strain rate with the trace, which random velocities have.
-    rate = np.linalg.norm(gradient.magnitude + gradient.magnitude.mT, axis=(1, 2)) / np.sqrt(2)
-    nut = sst_viscosity(flow.cells.k, flow.cells.omega, rate, y, NU)
-    flow = rans.Flow("box", gradient, "dUj/dxi", k=k, omega=omega, nu=NU, wall_distance=y, nut=nut)
+    flow = rans.Flow("box", gradient, "dUj/dxi", k=k, omega=omega, nut=nut, nu=NU, wall_distance=y)
     assert_allclose(rans.anisotropy(stress.magnitude), flow.anisotropy(closure), atol=1e-10)
 
 
 def test_cases_are_ranked_and_the_converged_one_is_kept(bench, stock, tmp_path):
-    bench.install(CORRECTION, truth := tutorial(tmp_path / "truth", 2000))
+    bench.install(CORRECTION, truth := tutorial(tmp_path / "truth", 1000))
     run(truth, "simpleFoam")
     before = {path: path.stat().st_mtime_ns for path in stock[0].rglob("*")}
-    case = Case(bench, stock[0], rans.read_fields(truth / "2000", "U")["U"])
+    case = Case(bench, stock[0], rans.read_fields(truth / "1000", "U")["U"])
     ranking = rans.rank([Closure(), CORRECTION], [case], tolerance=0.1)
     assert ranking.closure == CORRECTION
     assert [score.mean for score in ranking.scores] == pytest.approx([0, 1], abs=0.005)
 
-    kept = tmp_path / "kept case"
+    kept = tmp_path / "kept"
     assert case.solve(CORRECTION, to=kept).error < 0.005
     assert (kept / "library/terms.C").read_text() == pf.export(CORRECTION, "openfoam")["terms.C"]
     assert "kOmegaSSTFitted" in run(kept, "simpleFoam", "-dry-run")
@@ -176,13 +180,13 @@ def wall_library(bench, log_law, tmp_path_factory):
 
 @pytest.mark.parametrize("cells", [4, 10, 60], ids=["log layer", "below the range", "sublayer"])
 def test_the_wall_function_imposes_the_fitted_law(wall_library, log_law, tmp_path, cells):
-    case = tutorial(tmp_path, 1000, ny=cells, yExpansion=1.0)
+    case = tutorial(tmp_path, 3000, 0.9, ny=cells, yExpansion=1.0)
     edit(case / "system/controlDict", libs=[f'"{wall_library}"'])
     nut = case / "0/nut"
     nut.write_text(nut.read_text().replace("nutLowReWallFunction", "nutFittedWallFunction"))
     # A start from rest has U y/nu = 0 at the wall.
     rans.foamlib().FoamFieldFile(case / "0/U").internal_field = np.zeros(3)
     re_tau, _ = wall_units(run(case, "env", "FOAM_SIGFPE=true", "simpleFoam"))
-    u_plus = rans.read_fields(case / "1000", "U")["U"].magnitude[0, 0] / (re_tau * NU)
+    u_plus = rans.read_fields(case / "3000", "U")["U"].magnitude[0, 0] / (re_tau * NU)
     assert u_plus == pytest.approx(rans.WallLaw.of(log_law).velocity(re_tau / cells / 2), rel=1e-3)
-    assert "nutFittedWallFunction" in (case / "1000/nut").read_text()
+    assert "nutFittedWallFunction" in (case / "3000/nut").read_text()
