@@ -8,11 +8,21 @@ from pathlib import Path
 from physfeat.errors import PhysfeatError
 
 
+def real_path(path: str | PathLike[str]) -> Path:
+    """Where a path leads, through `~` and any links."""
+    return Path(os.path.realpath(expanded(path)))
+
+
+def expanded(path: str | PathLike[str]) -> str:
+    """A path with `~` as the home folder."""
+    return os.path.expanduser(path)  # noqa: PTH111 - Path.expanduser raises on `~draft.csv`
+
+
 def check_writable(path: str | PathLike[str], *, overwrite: bool) -> None:
     """Refuse a path that is taken. Call it before long work, or before writing several files."""
-    if os.path.isdir(path):  # noqa: PTH112 - Path.is_dir raises on some errors
+    if os.path.isdir(expanded(path)):  # noqa: PTH112 - Path.is_dir raises on some errors
         raise PhysfeatError(f"{str(path)!r} is a folder. Give the name of a file.")
-    if not overwrite and os.path.lexists(path):
+    if not overwrite and os.path.lexists(expanded(path)):
         raise PhysfeatError(
             f"{str(path)!r} already exists. Choose another name, or replace it with "
             "overwrite=True (--overwrite on the command line)."
@@ -23,7 +33,7 @@ def write_text(path: str | PathLike[str], text: str, *, overwrite: bool) -> None
     """Write UTF-8 text, creating its folder. A failure or Ctrl-C leaves what was there before."""
     check_writable(path, overwrite=overwrite)
     content = text.encode("utf-8")
-    final = Path(os.path.realpath(path))
+    final = real_path(path)
     draft = final.parent / f".physfeat-{secrets.token_hex(8)}.tmp"
     try:
         final.parent.mkdir(parents=True, exist_ok=True)

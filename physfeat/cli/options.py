@@ -10,7 +10,7 @@ from typer import Argument, Option
 
 import physfeat as pf
 from physfeat.errors import PhysfeatError
-from physfeat.files import check_writable
+from physfeat.files import check_writable, real_path
 
 if TYPE_CHECKING:
     from physfeat.quantities.table import Quantities
@@ -88,16 +88,16 @@ def _pairs(items: Iterable[str], option: str, example: str) -> dict[str, str]:
 
 def check_outputs(outputs: Iterable[Path | None], inputs: Sequence[Path], overwrite: bool) -> None:
     """Refuse, before any long work, files that could not or should not be written after it."""
-    taken = {os.path.realpath(path.expanduser()) for path in inputs}
+    taken = set(map(real_path, inputs))
     for path in filter(None, outputs):
-        real = os.path.realpath(path)
+        real = real_path(path)
         if real in taken:
             raise PhysfeatError(
                 f"{str(path)!r} is also an input or another output. Choose another name."
             )
         taken.add(real)
         check_writable(path, overwrite=overwrite)
-        folder = next(each for each in Path(real).parents if os.path.lexists(each))
+        folder = next(each for each in real.parents if os.path.lexists(each))
         if not (folder.is_dir() and os.access(folder, os.W_OK | os.X_OK)):
             raise PhysfeatError(
                 f"{str(path)!r} cannot be written, as {str(folder)!r} is not a writable folder. "

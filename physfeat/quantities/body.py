@@ -22,6 +22,7 @@ FOOT_ROWS = 20
 SUMMARY = re.compile(r"(?i)((grand )?totals?|sum|average|avg|mean|std?\.? ?dev|std)[.:]?")
 # These may also name a case, so they count only beside one of the above.
 _STATISTIC = re.compile(r"(?i)(min(imum)?|max(imum)?|median|count)[.:]?")
+_BRACKET = re.compile(r"(?<=.)[(\[]")
 
 
 def pack(rows: Iterable[Row], text: bool = True) -> tuple[pd.DataFrame, Sequence[int]]:
@@ -41,19 +42,21 @@ def data_rows(rows: Iterable[Row], layout: Layout, skipped: list[int]) -> Iterat
     """The rows of data, as wide as the header. Other lines under it are added to `skipped`."""
     repeats = [row.cells for row in layout.header_rows]
     waiting: deque[Row] = deque()
-    started = False
+    started, above = False, list[Any]()
     for row in rows:
         if row.number <= layout.after:
             continue
         if row.comment or row.cells in repeats:
-            if row.cells not in repeats and any(Counter(row.cells) == Counter(r) for r in repeats):
+            if row.cells not in repeats and _is_another_header(row.cells, above, repeats):
                 raise PhysfeatError(
-                    f"Line {row.number} lists the columns in another order. Split the file there."
+                    f"Line {row.number} lists the columns in another order or in other units. "
+                    "Split the file there."
                 )
             if started:
                 skipped.append(row.number)
+            above = row.cells
             continue
-        started = True
+        started, above = True, []
         waiting.append(row)
         if len(waiting) > FOOT_ROWS:
             yield _fitted(waiting.popleft(), layout)
@@ -87,6 +90,18 @@ def remark(skipped: list[int], word: str) -> str:
         return ""
     shown = ", ".join(map(str, sorted(skipped)[:5])) + (", ..." if len(skipped) > 5 else "")
     return f"Skipped as comments, repeated headers, totals or footnotes: {word} {shown}."
+
+
+def _is_another_header(cells: list[Any], above: list[Any], header: list[list[Any]]) -> bool:
+    """Whether a comment has the header's names, or stands where its row of units did."""
+
+    def names(row: list[Any]) -> Counter[str]:
+        return Counter(_BRACKET.split(str(cell))[0].strip() for cell in row)
+
+    return any(
+        len(cells) == len(row) and (names(cells) == names(row) or (i and above == header[i - 1]))
+        for i, row in enumerate(header)
+    )
 
 
 def _counts_rows(cells: pd.Series) -> bool:

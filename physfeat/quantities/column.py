@@ -3,10 +3,12 @@
 import math
 import re
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any
 
+import numpy as np
 import pint
+from numpy.typing import NDArray
 
 from physfeat.errors import PhysfeatError, UnitError
 from physfeat.quantities.units import as_unit, parse_unit, to_si, unit_text
@@ -45,6 +47,8 @@ class Column:
     factor: float = 1.0
     offset: float = 0.0
     constant: float | None = None  # the SI value of a quantity declared as a constant
+    # The lowest and highest SI value in its table, where those differ from the given values.
+    span: tuple[float, float] | None = field(default=None, compare=False)
 
     @classmethod
     def of(cls, unit: object, name: str = "") -> "Column":
@@ -69,22 +73,40 @@ class Column:
 
     def to_record(self) -> dict[str, Any]:
         """Plain JSON values, from which `from_record` rebuilds the column."""
-        return {"unit": unit_text(self.given), "constant": self.constant}
+        span = {"span": list(self.span)} if self.span else {}
+        return {"unit": unit_text(self.given), "constant": self.constant, **span}
 
     @classmethod
     def from_record(cls, record: object) -> "Column":
         """The column that `to_record` described."""
-        if not isinstance(record, dict) or set(record) != {"unit", "constant"}:
-            raise PhysfeatError("A saved quantity needs exactly the keys 'unit' and 'constant'.")
-        unit, constant = record["unit"], record["constant"]
+        if not isinstance(record, dict) or set(record) - {"span"} != {"unit", "constant"}:
+            raise PhysfeatError(
+                "A saved quantity has the keys 'unit', 'constant' and maybe 'span'."
+            )
+        unit, constant, span = record["unit"], record["constant"], record.get("span")
         if not isinstance(unit, str):
             raise PhysfeatError("The 'unit' of a saved quantity must be text.")
         if constant is not None:
-            if type(constant) not in (int, float) or not abs(constant) <= sys.float_info.max:
-                raise PhysfeatError("The 'constant' of a saved quantity must be a finite number.")
-            constant = float(constant)
-        column = cls.of(unit)
-        return cls(column.given, column.si, column.factor, column.offset, constant)
+            constant = _finite(constant, "constant")
+        if span is not None:
+            if not isinstance(span, list) or len(span) != 2:
+                raise PhysfeatError("The 'span' of a saved quantity must be two numbers.")
+            span = _finite(span[0], "span"), _finite(span[1], "span")
+        return replace(cls.of(unit), constant=constant, span=span)
+
+    def spanning(self, si: NDArray[np.float64]) -> "Column":
+        """The column with the span of these SI values."""
+        if not (self.rescales and len(si)):
+            return self
+        span = float(np.fmin.reduce(si)), float(np.fmax.reduce(si))
+        if np.isinf(span).any():
+            return self.spanning(si[np.isfinite(si)])
+        return replace(self, span=None if np.isnan(span).any() else span)
+
+    def spans(self, si: NDArray[np.float64]) -> bool:
+        """Whether no finite one of these SI values lies outside `span`, and some lie inside."""
+        theirs = replace(self, span=None).spanning(si).span
+        return bool(self.span and theirs and self.span[0] <= theirs[0] <= theirs[1] <= self.span[1])
 
     def converts_like(self, other: "Column") -> bool:
         """Whether a number means the same in both columns."""
@@ -93,3 +115,9 @@ class Column:
             and math.isclose(self.factor, other.factor)
             and math.isclose(self.offset, other.offset)
         )
+
+
+def _finite(number: Any, key: str) -> float:
+    if type(number) not in (int, float) or not abs(number) <= sys.float_info.max:
+        raise PhysfeatError(f"The {key!r} of a saved quantity must be a finite number.")
+    return float(number)

@@ -23,7 +23,8 @@ def si_values(
     """The SI values of these quantities on new rows. The arrays may be read-only views.
 
     A column's unit comes from its pint-pandas dtype or its header. A bare column is in SI if it
-    comes from `Quantities.frame`, and otherwise in the unit that the quantity was declared in.
+    comes from `Quantities.frame`, and otherwise in the unit that the quantity was declared in,
+    unless its values suggest that it came from that frame and lost the mark: that is refused.
     A constant is filled in where the rows lack it.
     """
     frame = rows.frame if isinstance(rows, Quantities) else rows
@@ -32,15 +33,18 @@ def si_values(
     in_si: dict[str, object] = {name: each.si for name, each in marked(frame).items()}
     if isinstance(rows, Quantities):
         in_si = dict(rows.units)
-    values = {}
+    values, bare = {}, {}
     for name, declared in columns.items():
         at = [i for i, header in enumerate(headers) if name in (header.name, header.typed)]
         at = at or [i for i, header in enumerate(headers) if name == header.stem]
         refuse_duplicates([name] * len(at))
         if at:
             cells, header = frame.iloc[:, at[0]], headers[at[0]]
-            column = _on_new_rows(name, declared, _stated(name, cells, header, in_si))
-            values[name] = in_si_units(magnitudes(name, cells, row_namer(frame)), column)
+            unit = _stated(name, cells, header, in_si)
+            numbers = magnitudes(name, cells, row_namer(frame))
+            values[name] = in_si_units(numbers, _on_new_rows(name, declared, unit))
+            if unit is None and declared.span:
+                bare[name] = numbers
         elif declared.constant is not None:
             values[name] = np.full(len(frame), declared.constant)
         else:
@@ -48,6 +52,7 @@ def si_values(
                 f"The rows have no column {name!r}. Add it, in {unit_text(declared.given)}. "
                 f"They have: {', '.join(header.name for header in headers)}."
             )
+    _refuse_unmarked_si(bare, values, columns)
     return values
 
 
@@ -106,6 +111,24 @@ def in_si_units(
     if column.offset:
         si += column.offset
     return si
+
+
+def _refuse_unmarked_si(
+    bare: Mapping[str, NDArray[np.float64]],
+    converted: Mapping[str, NDArray[np.float64]],
+    columns: Mapping[str, Column],
+) -> None:
+    """Refuse bare numbers that all fit the declared table as SI, but not in the declared units."""
+    if not all(columns[name].spans(numbers) for name, numbers in bare.items()):
+        return
+    for name in bare:
+        if not columns[name].spans(converted[name]):
+            given, si = unit_text(columns[name].given), unit_text(columns[name].si)
+            raise UnitError(
+                f"Column {name!r} has no unit here. It was declared in {given}, but its values "
+                f"look like those of `data.frame`, in {si}. Say which: name it '{name} [{given}]' "
+                f"or '{name} [{si}]', or declare the rows with `data.units`."
+            )
 
 
 def _stated(name: str, cells: pd.Series, header: Header, in_si: Mapping[str, object]) -> object:

@@ -7,7 +7,6 @@ import json
 from collections.abc import Mapping
 from typing import NamedTuple
 
-import numpy as np
 import pandas as pd
 
 from physfeat.quantities.column import Column
@@ -27,12 +26,10 @@ class Converted(NamedTuple):
 
 def mark(frame: pd.DataFrame, columns: Mapping[str, Column]) -> None:
     """Record on `frame` that these columns are in SI."""
-    marks = {}
-    for name, column in columns.items():
-        low = high = 0.0
-        if column.rescales and len(values := frame[name].to_numpy(dtype=float)):
-            low, high = np.fmin.reduce(values), np.fmax.reduce(values)
-        marks[name] = Converted(unit_text(column.si), unit_text(column.given), low, high)
+    marks = {
+        name: Converted(unit_text(column.si), unit_text(column.given), *(column.span or (0, 0)))
+        for name, column in columns.items()
+    }
     frame.attrs[KEY] = json.dumps(marks)
 
 

@@ -12,6 +12,7 @@ from zipfile import BadZipFile
 import pandas as pd
 
 from physfeat.errors import PhysfeatError
+from physfeat.files import expanded
 from physfeat.quantities.combine import combine
 from physfeat.quantities.convert import row_namer
 from physfeat.quantities.declare import Constants, Source, Units, quantify
@@ -76,7 +77,7 @@ def _paths(given: File | Iterable[File]) -> list[Path]:
         or not all(isinstance(p, str | os.PathLike) for p in paths)
     ):
         raise PhysfeatError("read takes a path, or a list of paths. For a dataframe, use declare.")
-    return [Path(path).expanduser() for path in paths]  # type: ignore[arg-type]
+    return [Path(expanded(path)) for path in paths]  # type: ignore[arg-type]
 
 
 def _cells(

@@ -29,7 +29,13 @@ class Quantities:
 
     def __post_init__(self) -> None:
         frame = self.frame.copy(deep=False)
-        mark(frame, {name: column for name, column in self.columns.items() if name in frame})
+        present = {
+            name: column.spanning(frame[name].to_numpy(dtype=float))
+            for name, column in self.columns.items()
+            if name in frame
+        }
+        mark(frame, present)
+        object.__setattr__(self, "columns", {**self.columns, **present})
         object.__setattr__(self, "frame", frame)
 
     @property

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from physfeat.errors import PhysfeatError
-from physfeat.files import write_text
+from physfeat.files import expanded, write_text
 from physfeat.storage.records import decode, encode
 
 FORMAT = "physfeat"
@@ -29,7 +29,7 @@ def save(result: Any, path: str | PathLike[str], *, overwrite: bool = False) -> 
         _require_size(len(text))
     except PhysfeatError as error:
         raise PhysfeatError(f"This {kind.__name__} cannot be saved. {error}") from None
-    write_text(Path(path).expanduser(), text, overwrite=overwrite)
+    write_text(path, text, overwrite=overwrite)
 
 
 def envelope(kind: str, content: Any) -> dict[str, Any]:
@@ -47,7 +47,7 @@ def envelope(kind: str, content: Any) -> dict[str, Any]:
 def restore(path: str | PathLike[str], kinds: Iterable[type]) -> Any:
     """The result in a file, which must be of one of `kinds`. Errors leave the path unnamed."""
     try:
-        with Path(path).expanduser().open("rb") as file:
+        with Path(expanded(path)).open("rb") as file:
             raw = file.read(MOST_BYTES + 1)
     except OSError as error:
         raise PhysfeatError(f"Cannot open it: {error.strerror}.") from None

@@ -279,3 +279,21 @@ def test_weights_have_mean_one(data):
 def test_bad_weights_are_refused(data, weights):
     with pytest.raises(pf.PhysfeatError):
         row_weights(data, weights)
+
+
+@pytest.mark.parametrize("names", [["y"], ["T_w"], ["y", "T_w", "g"]])
+def test_an_si_frame_that_lost_its_mark_is_not_converted_again(data, names):
+    merged = data.frame.merge(pd.DataFrame({"rig": ["a", "b"], "day": [1, 2]}))
+    records = json.loads(json.dumps({name: data.columns[name].to_record() for name in names}))
+    columns = {name: Column.from_record(record) for name, record in records.items()}
+    with pytest.raises(pf.UnitError, match=f"name it '{names[0]} "):
+        si_values(merged, columns)
+    values = si_values(pf.declare(merged, data.units), columns)
+    assert_allclose(values[names[0]], merged[names[0]])
+
+
+@pytest.mark.parametrize(("y", "T_w"), [(1e5, 900.0), (1.0, 85.0), (20.0, 360.0), (np.nan, 360.0)])
+def test_bare_rows_beyond_the_table_stay_in_declared_units(data, y, T_w):
+    columns = {name: data.columns[name] for name in ("y", "T_w")}
+    values = si_values(pd.DataFrame({"y": [y], "T_w": [T_w]}), columns)
+    assert_allclose([values["y"][0], values["T_w"][0]], [y / 1000, T_w + 273.15])

@@ -210,3 +210,20 @@ def test_any_text_opens_or_is_refused(read, pieces):
         assert error.__cause__ is None, "a reader failed instead of naming the cause"
     else:
         assert len(data.receipt) == data.frame.shape[1]
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ("# y[mm] u[m/s]", "# y[m] u[m/s]"),
+        ("# y (mm)  u (m/s)", "# u (m/s)  y (m)"),
+        ("# y u\n# mm m/s", "# y u\n# m m/s"),
+    ],
+)
+def test_a_second_block_in_other_units_is_refused(tmp_path, first, second):
+    path = tmp_path / "joined.dat"
+    path.write_text(f"{first}\n1 2\n2 3\n\n{second}\n1 2\n2 3\n")
+    with pytest.raises(pf.PhysfeatError, match="other units"):
+        pf.read(path)
+    path.write_text(f"{first}\n1 2\n2 3\n# next run\n{first}\n1 2\n2 3\n")
+    assert pf.read(path).frame.y.tolist() == [0.001, 0.002] * 2
