@@ -1,6 +1,7 @@
 """A law for a paper: its equation, its groups, its range and error, and a table of constants."""
 
 import re
+from collections.abc import Collection
 from dataclasses import replace
 from math import ceil, isfinite, log10
 
@@ -8,6 +9,7 @@ import sympy as sp
 
 from physfeat.exporting.program import Program
 from physfeat.groups.labels import label, latex, latex_operand, text
+from physfeat.groups.monomials import sum_name
 from physfeat.laws.law import Constant, Law
 from physfeat.laws.text import digits, error_text, rounded
 
@@ -15,6 +17,8 @@ from physfeat.laws.text import digits, error_text, rounded
 LINE_LENGTH = 64
 # A double holds no more.
 MOST_DIGITS = 17
+# Whole numbers of up to so many digits read better without a power of ten.
+PLAIN_DIGITS = 5
 
 
 def export(law: Law, *, name: str | None = None, document: bool = False) -> dict[str, str]:
@@ -35,7 +39,7 @@ def _equation(law: Law) -> list[str]:
         sp.Add.make_args(law.form), key=lambda t: min(places.get(s, len(places)) for s in t.atoms())
     )
     numbers = [rounded(replace(law, form=term)).rhs for term in terms] if places else []
-    rows = [*_rows(terms), *_rows(numbers)]
+    rows = [*_rows(terms, places), *_rows(numbers, ())]
     lines = latex(law.scaling.reduced.symbol) + " " + " \\\\\n  ".join(rows)
     return [
         r"\begin{equation}",
@@ -46,12 +50,12 @@ def _equation(law: Law) -> list[str]:
     ]
 
 
-def _rows(terms: list[sp.Expr]) -> list[str]:
+def _rows(terms: list[sp.Expr], constants: Collection[sp.Symbol]) -> list[str]:
     rows: list[str] = []
     length = 0
     for term in terms:
-        shown = latex_operand(term.name, latex(term)) if term.is_Symbol else latex(term)
-        shown = shown.replace(r"\log{", r"\ln{").replace(r"\operatorname{a", r"\operatorname{arc")
+        shown = latex(term, constants)
+        shown = latex_operand(term.name, shown) if term.is_Symbol else shown
         signed = shown if shown.startswith("-") else f"+ {shown}"
         length += len(text(term))
         if not rows:
@@ -65,14 +69,10 @@ def _rows(terms: list[sp.Expr]) -> list[str]:
 
 
 def _definitions(law: Law) -> list[str]:
-    groups = [g for g in (law.scaling.reduced, *law.scaling.groups) if g.has_own_name]
-    rows = [f"{label(str(group.name))} &= {group.latex}" for group in groups]
-    sums = {
-        n: terms for g in (law.scaling.scale, *law.scaling.groups) for n, terms in g.sums.items()
-    }
-    for name, terms in sums.items():
-        total = sp.Add(*(k * sp.Symbol(column) for column, k in terms.items()))
-        rows.append(f"{label(name)} &= {latex(total)}")
+    rows = [f"{label(str(group.name))} &= {group.latex}" for group in law.scaling.defined]
+    rows += [
+        f"{label(n)} &= {sum_name(terms, latex)}" for n, terms in law.scaling.named_sums.items()
+    ]
     lines = ["where", r"\begin{align*}", "  " + ", \\\\\n  ".join(rows) + ".", r"\end{align*}"]
     ranges = [
         rf"${_number(low, 4)} \le {label(name)} \le {_number(high, 4)}$"
@@ -84,7 +84,8 @@ def _definitions(law: Law) -> list[str]:
     )
     if law.error.held_out is not None:
         error += f", and {_error(law, law.error.held_out)} on cases held out in turn"
-    return [*(lines if rows else []), fit + " and ".join(ranges) + ".", error + "."]
+    absolute = ["Temperatures are absolute."] * any(c.offset for c in law.columns.values())
+    return [*(lines if rows else []), *absolute, fit + " and ".join(ranges) + ".", error + "."]
 
 
 def _table(law: Law, name: str) -> list[str]:
@@ -99,6 +100,7 @@ def _table(law: Law, name: str) -> list[str]:
         r"  \centering",
         rf"  \caption{{Fitted constants of the law for ${label(law.target)}$.}}",
         rf"  \label{{tab:{name}}}",
+        r"  \smallskip",
         r"  \begin{tabular}{lrc}",
         r"    \hline",
         r"    Constant & Value & 95\% confidence interval \\",
@@ -122,7 +124,8 @@ def _interval(constant: Constant, count: int) -> str:
 
 
 def _number(value: float, count: int) -> str:
-    return _scientific(f"{value:.{count}g}")
+    shortened = float(f"{value:.{count}g}")
+    return _scientific(f"{shortened:.{max(count, PLAIN_DIGITS)}g}")
 
 
 def _scientific(number: str) -> str:

@@ -11,6 +11,7 @@ from physfeat.exporting import names
 from physfeat.exporting.steps import Step, Steps
 from physfeat.exporting.vectors import vectors
 from physfeat.groups.labels import text
+from physfeat.groups.monomials import sum_name
 from physfeat.laws.evaluate import NEAR_ZERO
 from physfeat.laws.law import Constant, Law
 from physfeat.laws.text import error_text
@@ -79,11 +80,11 @@ class Program:
     def header(self) -> list[str]:
         """The law, its units, range and error, as lines that are safe after a comment mark."""
         law, scaling = self.law, self.law.scaling
-        definitions = [group for group in (scaling.reduced, *scaling.groups) if group.has_own_name]
         # Python reads an encoding from the first two lines, so they hold none of the user's text.
         lines = [f"{self.name}: a law fitted by physfeat {version('physfeat')}.", ""]
         lines += [f"  {text(scaling.reduced.symbol)} = {text(law.form)}"]
-        lines += [f"  {group!r}" for group in definitions]
+        lines += [f"  {group!r}" for group in scaling.defined]
+        lines += [f"  {name} = {sum_name(terms)}" for name, terms in scaling.named_sums.items()]
         lines += ["", "Arguments, in SI:" if self.inputs else "No arguments."]
         lines += [self._described(safe, column) for safe, column in self.inputs.items()]
         lines += ["Result, in SI:", self._described(self.result, law.target), ""]

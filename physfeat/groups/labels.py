@@ -37,11 +37,17 @@ _ESCAPES = {c: "\\" + c for c in "#$%_{}"} | {
 }
 _WORD = r"[^\W_]+|[∞∂]"
 _NAME = re.compile(rf"({_WORD})((?:_(?:{_WORD}))*)([+*]|'*)")
+_TERM = re.compile(rf"(?:([0-9]+)\*)?({_NAME.pattern})")
 
 
 def label(name: str) -> str:
     """A name in LaTeX math, without the dollars: `y+` gives `y^{+}` and `rho_w` `\\rho_{w}`."""
     name = unicodedata.normalize("NFKC", name)
+    words = re.split(" ([-+]) ", name)
+    terms = [term for word in words[::2] if (term := _TERM.fullmatch(word))]
+    if len(words) > 1 and len(terms) == len(words[::2]):  # a sum, such as `T_w - T_inf`
+        words[::2] = [(rf"{t[1]}\," if t[1] else "") + label(t[2]) for t in terms]
+        return " ".join(words)
     sides = [_NAME.fullmatch(side) for side in name.split("/")]
     if len(sides) > 2 or not all(sides):
         return _verbatim(name)
@@ -82,12 +88,15 @@ def _character(c: str) -> str:
     return "{" + c + "}" if c.isascii() and c.isprintable() else f"{{[U{{+}}{ord(c):04X}]}}"
 
 
-def latex(expr: Any) -> str:
-    """A sympy expression or equation in LaTeX math, with each symbol as its `label`."""
+def latex(expr: Any, coefficients: Collection[sp.Symbol] = ()) -> str:
+    """A sympy expression or equation in LaTeX math, with each symbol as its `label`.
+
+    `coefficients` are symbols that stand first in a product, as numbers do.
+    """
     expr = sp.sympify(expr, strict=True)
-    printer = _Latex({"mul_symbol": r"\,"})
+    printer = _Latex({"mul_symbol": r"\,", "ln_notation": True, "inv_trig_style": "full"})
     printer.labels = labels({symbol.name for symbol in expr.atoms(sp.Symbol)})
-    return str(printer.doprint(expr))
+    return str(printer.doprint(expr.xreplace({c: _Coefficient(c.name) for c in coefficients})))
 
 
 def text(expr: Any) -> str:
@@ -116,6 +125,14 @@ def labels(names: Collection[str]) -> dict[str, str]:
 def printable(name: str) -> str:
     """A name with its control characters spelled out."""
     return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in name)
+
+
+class _Coefficient(sp.Symbol):  # type: ignore[misc]
+    """A symbol that sorts after numbers and before all else."""
+
+    @classmethod
+    def class_key(cls) -> tuple[int, int, str]:
+        return 1, 1, cls.__name__
 
 
 class _Enclosing:
@@ -150,6 +167,14 @@ class _Text(_Enclosing, StrPrinter):  # type: ignore[misc]
 
 class _Latex(_Enclosing, LatexPrinter):  # type: ignore[misc]
     labels: dict[str, str]
+
+    def _print_ExpBase(self, power: sp.Expr, exp: str | None = None) -> str:
+        """`e^{x}` would read as a power of a column named `e`."""
+        shown = rf"\exp\left({self._print(power.args[0])}\right)"
+        return shown if exp is None else f"{shown}^{{{exp}}}"
+
+    def _print(self, expr: Any, **options: Any) -> str:
+        return r"\exp(1)" if expr is sp.E else super()._print(expr, **options)
 
     def _print_Symbol(self, symbol: sp.Symbol, style: str = "plain") -> str:
         shown = self.labels[symbol.name]

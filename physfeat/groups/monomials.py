@@ -40,7 +40,7 @@ def factors_of(
             if not all(term.is_Symbol and k.is_Integer for term, k in terms.items()):
                 raise refuse(part)
             signs = dict(sorted(((s.name, int(k)) for s, k in terms.items()), key=lambda t: -t[1]))
-            name = part.name if part.is_Symbol else _sum_name(signs)
+            name = part.name if part.is_Symbol else sum_name(signs)
             sums.update({} if part.is_Symbol else {name: signs})
             side = magnitudes if by_magnitude else exponents
             side[name] = side.get(name, 0) + power
@@ -67,8 +67,9 @@ def signed_twins(exponents: Collection[str]) -> dict[str, str]:
     return {magnitude_of(name): name for name in exponents if magnitude_of(name) in exponents}
 
 
-def _sum_name(terms: Mapping[str, int]) -> str:
-    words = (("- " if k < 0 else "+ ") + text(abs(k) * sp.Symbol(c)) for c, k in terms.items())
+def sum_name(terms: Mapping[str, int], printer: Callable[[Any], str] = text) -> str:
+    """A sum of columns in their given order, such as `T_w - T_inf`."""
+    words = (("- " if k < 0 else "+ ") + printer(abs(k) * sp.Symbol(c)) for c, k in terms.items())
     return " ".join(words).removeprefix("+ ")
 
 

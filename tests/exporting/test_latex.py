@@ -4,7 +4,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from exporting.example_laws import hostile_laws, log_law, random_law, special_laws
+import sympy as sp
+from exporting.example_laws import build, hostile_laws, log_law, random_law, special_laws
 
 import physfeat as pf
 from physfeat.laws.law import Error
@@ -76,3 +77,24 @@ def test_a_long_sum_is_broken_to_fit_the_page(run, tmp_path):
     law = replace(law, form=sum(terms))
     pf.export(law, "latex", to=tmp_path, document=True)
     assert b"Overfull \\hbox" not in run(*PDFLATEX, "u_law.tex").stdout
+
+
+def test_only_sums_with_names_of_their_own_are_defined():
+    c, speed, wall, far = sp.symbols("c0 U T_w T_inf")
+    scale = pf.Group(speed * abs(speed) * (wall - far))
+    text = body(build(c, [], {"c0": 2.0}, scale))
+    assert r"\left(T_{w} - T_{\infty}\right)" in text
+    assert r"\left|U\right|" in text
+    assert text.partition("where")[2].count("&=") == 1
+    named = build(c, [], {"c0": 2.0}, pf.Group({"dT": 1}, sums={"dT": {"T_w": 1, "T_inf": -1}}))
+    assert r"\mathrm{dT} &= T_{w} - T_{\infty}" in body(named)
+    assert "//   dT = T_w - T_inf" in pf.export(named, "c")["u_law.c"]
+
+
+def test_a_law_from_celsius_says_that_temperatures_are_absolute():
+    assert "absolute" in body(in_unit("degC"))
+    assert "absolute" not in body(in_unit("m/s"))
+
+
+def test_a_constant_in_the_thousands_is_written_out():
+    assert "$c_{0}$ & $2000$ &" in body(build(sp.Symbol("c0"), [], {"c0": 2000.0}))

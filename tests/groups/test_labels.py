@@ -27,6 +27,8 @@ LABELS = {
     "T_inf": r"T_{\infty}",
     "du/dy": "du/dy",
     "U:0": r"\mathrm{U{:}0}",
+    "T_w - T_inf": r"T_{w} - T_{\infty}",
+    "a + 2*rho": r"a + 2\,\rho",
     "wall gap": r"\mathrm{wall\ gap}",
 }
 AWKWARD = [
@@ -98,3 +100,15 @@ def test_latex_brackets_compound_names_and_keeps_symbols_apart():
 def test_a_string_is_never_parsed():
     with pytest.raises(sp.SympifyError):
         text("1 + 1")
+
+
+def test_the_exponential_is_not_a_power_of_a_column():
+    e = sp.Symbol("e")
+    assert latex(sp.exp(e)) == r"\exp\left(e\right)"
+    assert latex(sp.E * e) != r"e\,e"
+
+
+def test_coefficients_lead_their_products():
+    c, re = sp.symbols("c0 Re")
+    assert latex(-re * c, [c]) == r"- c_{0}\,\mathrm{Re}"
+    assert latex(sp.sqrt(re) * c, [c]) == r"c_{0}\,\sqrt{\mathrm{Re}}"
