@@ -88,8 +88,8 @@ class GroupTransformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         )
         if not found.informative:
             raise PhysfeatError(
-                f"The inputs say nothing about {found.target!r}, so there are no groups to give. "
-                "Add the quantities that govern it, or more rows."
+                f"No scaling predicts {found.target!r} better than a constant, so there are no "
+                "groups to give. Add the quantities that govern it, or more rows."
             )
         if not found.groups and not self.with_scale:
             raise PhysfeatError(

@@ -87,5 +87,5 @@ def test_bad_input_is_explained(pipe, fitted):
         fitted.transform(np.ones((4, 2)))
     with pytest.raises(pf.PhysfeatError, match="no logarithm"):
         pickle.loads(pickle.dumps(fitted)).set_params(log=True).transform(-X)
-    with pytest.raises(pf.PhysfeatError, match="say nothing"):
+    with pytest.raises(pf.PhysfeatError, match="better than a constant"):
         pf.GroupTransformer().fit(X, y.sample(frac=1, random_state=0))

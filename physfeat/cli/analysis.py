@@ -56,7 +56,7 @@ def analyse(
 
 def _obstacle(found: "Discovery") -> str | None:
     if not found.informative:
-        return f"the inputs say nothing about {found.target!r}"
+        return f"no scaling predicts {found.target!r} better than a constant"
     if found.governs_spread:
         return f"the groups govern only the scatter of {found.target!r}, not its mean"
     return None
@@ -75,6 +75,7 @@ def _record(data: "Quantities", found: "Discovery", law: "Law | None") -> dict[s
         "informative": bool(found.informative),
         "governs_spread": bool(found.governs_spread),
         "no_law": _obstacle(found),
+        "notes": list(found.notes),
         "scale": brief(found.scale) if found.informative else None,
         "groups": [brief(group) for group in found.groups if found.informative],
         "formula": None if law is None else f"{found.target} = {text(law.expr)}",

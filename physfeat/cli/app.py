@@ -16,6 +16,7 @@ _SPELLINGS = {
     "constants=": '--constant NAME="VALUE UNIT"',
     "`inputs`": "--inputs A,B",
     "`cases`": "--cases NAME",
+    "`max_groups`": "--max-groups N",
     "sheet=": "--sheet NAME",
     "names=": "--names A,B",
     "decimal=": "--decimal MARK",

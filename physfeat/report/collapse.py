@@ -73,7 +73,7 @@ def collapse(
         by_case = None if points.names else shade
         legend(left, cases=points.draw(left, swept, points.column(found.target), by_case))
     if not found.informative:
-        blank(ax, "No collapse: the inputs say\nnothing about the target.")
+        blank(ax, "No scaling predicts the target\nbetter than a constant.")
         return figure
     x = points.group(groups[0]) if groups else swept
     cases = points.draw(ax, x, points.group(found.reduced), shade)

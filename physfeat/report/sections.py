@@ -10,6 +10,7 @@ from physfeat.discovery.result import Answer, Discovery
 from physfeat.discovery.summary import percent
 from physfeat.groups.group import Group
 from physfeat.groups.labels import label, latex, text
+from physfeat.groups.monomials import sum_name
 from physfeat.groups.scaling import Scaling
 from physfeat.laws.law import Law
 from physfeat.laws.text import as_latex, digits, error_text, rounded
@@ -37,19 +38,20 @@ def answer(data: Quantities, found: Discovery, law: Law | None) -> Section:
             f"and a constant {percent(evidence.constant.relative)}.",
         )
     else:
-        verdict = f"No law: the inputs say nothing about {found.target} that a constant does not."
+        verdict = f"No law: no scaling predicts {found.target} better than a constant."
         yield tag("div", tag("p", verdict), class_="claim")
     if cautions := [tag("li", words) for words in _cautions(data, found)]:
         yield tag("ul", *cautions, class_="caution")
     caption = "The rows as given (left) and scaled (right)."
     caption = caption if found.informative else "The rows as given."
-    if len(found.groups) > 1:
+    shown = found.groups if found.informative else ()
+    if len(shown) > 1:
         caption += " Colour shows the second group."
         caption += " Each curve is the law at one value of it." if law else ""
-    if len(found.groups) > 2:
+    if len(shown) > 2:
         caption += " The other groups are not shown, and account for some of the scatter."
     yield picture(plots.collapse(data, found, law), caption)
-    if len(found.groups) > 1 and found.informative:
+    if len(shown) > 1:
         caption = "Where the rows lie in the plane of two groups. Empty parts are untested."
         yield picture(plots.plane(data, found, law), caption)
 
@@ -72,9 +74,9 @@ def _cautions(data: Quantities, found: Discovery) -> Iterator[str]:
             f"Only the scatter of {found.target} depends on the groups. The scaling and its errors "
             "are those of that scatter; the plots show the rows themselves."
         )
-    if ties := sum(each.tied for each in found.alternatives):
+    if found.informative and (ties := sum(each.tied for each in found.alternatives)):
         yield f"The data do not choose between this answer and {ties} of the alternatives below."
-    if vary := sorted({e.vary for e in found.raw if e.vary}):
+    if found.informative and (vary := sorted({e.vary for e in found.raw if e.vary})):
         yield f"These rows cannot fix every exponent. To fix the rest, vary {', '.join(vary)}."
     if not found.columns.keys() <= data.columns.keys() or (
         fingerprint(data, found.columns) != found.data_hash
@@ -88,8 +90,8 @@ def closure(data: Quantities, found: Scaling, law: Law) -> Section:
     error, count = law.error, digits(law)
     yield tag("h2", "The law")
     yield _claim(_math(rounded(law)), law.scaling)
-    before = {group.name: group for group in _defined(found)}
-    if reused := [g for g in _defined(law.scaling) if before.get(g.name, g) != g]:
+    before = {group.name: group for group in found.defined}
+    if reused := [g for g in law.scaling.defined if before.get(g.name, g) != g]:
         names = listed((_name(str(group.name)) for group in reused), " and ")
         note = join("The law defines ", names, " differently from the rest of this report.")
         yield tag("ul", tag("li", note), class_="caution")
@@ -126,8 +128,8 @@ def closure(data: Quantities, found: Scaling, law: Law) -> Section:
 
 
 def _fit(index: int, fit: Law, law: Law) -> list[str]:
-    shown = {(group.name, group) for group in _defined(law.scaling)}
-    own = [_group(group) for group in _defined(fit.scaling) if (group.name, group) not in shown]
+    shown = {(group.name, group) for group in law.scaling.defined}
+    own = [_group(group) for group in fit.scaling.defined if (group.name, group) not in shown]
     held_out = "" if fit.error.held_out is None else error_text(fit, fit.error.held_out)
     written = listed([_math(rounded(fit)), *own], ", ")
     return [
@@ -146,15 +148,23 @@ def evidence(found: Discovery) -> Section:
     yield tag(
         "p",
         f"Root-mean-square errors in {found.target} on held-out {measured.held_out}. Each curve "
-        "was refitted without them, but the search for exponents saw them.",
+        "was refitted without them",
+        ", but the search for exponents saw them." if found.informative else ".",
+        f" They leave out {measured.wild_rows:,} wild rows." if measured.wild_rows else "",
     )
     models = {
-        f"A free curve in {'these' if found.informative else 'the best'} groups": measured.groups,
+        "A free curve in these groups": measured.groups,
         "A plain power law of the inputs": measured.power_law,
         "A constant": measured.constant,
-    } | ({"Estimated floor for these groups": measured.floor} if found.informative else {})
+        "Estimated floor for these groups": measured.floor,
+    }
+    if not found.informative:
+        models = {name: misfit for name, misfit in models.items() if "groups" not in name}
     rows = ([name, percent(m.relative), f"{m.absolute:.3g}"] for name, m in models.items())
-    yield table(["Model", "Relative", "Absolute" if unit == "1" else f"In {unit}"], rows, 0)
+    head = ["Model", "Relative", "Absolute" if unit == "1" else f"In {unit}"]
+    yield table(head, rows, 0 if found.informative else None)
+    if not found.informative:
+        return
     if shown := [e for e in found.raw if e.is_telling]:
         yield tag("h3", "Exponents")
         if any(e.status in FREE for e in shown):
@@ -163,7 +173,7 @@ def evidence(found: Discovery) -> Section:
             yield tag("p", "No exponent was left to fit: the units, and any pins, set them all.")
         numbers = table(["In", "Input", "Rounded", "Before rounding"], map(_exponent, shown))
         yield tag("details", tag("summary", "As a table"), numbers)
-    if found.informative and found.unused:
+    if found.unused:
         yield tag("p", "Not needed: ", listed(map(_name, found.unused)), ".")
     if len(found.information) > 1:
         yield tag("h3", "What each group contributes")
@@ -195,12 +205,12 @@ def _exponent(e: Exponent) -> list[str]:
 
 def alternatives(found: Discovery) -> Section:
     """The ranking, with the user's own scalings."""
-    if not (found.alternatives or found.compared):
+    if not (found.informative and (found.alternatives or found.compared)):
         return
 
     def row(mark: str, each: Answer) -> list[str]:
         groups = r",\ ".join(definition(group.named(None)) for group in each.groups)
-        scale = definition(each.scale.named(None))
+        scale = definition(each.scale.named(None)) if each.scale.exponents or not groups else ""
         math = scale + (rf"\ F\left({groups}\right)" if groups else "")
         spoken = ", ".join(group.text for group in each.groups)
         written = formula(math, each.scale.text + (f" * F({spoken})" if groups else ""))
@@ -244,7 +254,7 @@ def inputs(data: Quantities, found: Discovery, law: Law | None) -> Section:
 
 def training(found: Discovery) -> Section:
     """The history of the continuous search, if it took any steps."""
-    if len(found.history.bound) > 1:
+    if found.informative and len(found.history.bound) > 1:
         yield tag("h2", "Training")
         caption = (
             f"The continuous search, with the {found.history.critic} critic. Its exponents are "
@@ -254,12 +264,12 @@ def training(found: Discovery) -> Section:
 
 
 def _claim(equation: Markup, scaling: Scaling) -> Markup:
-    where = (tag("span", _group(group)) for group in _defined(scaling))
+    sums = (
+        formula(f"{label(name)} = {sum_name(terms, latex)}", f"{name} = {sum_name(terms)}")
+        for name, terms in scaling.named_sums.items()
+    )
+    where = (tag("span", part) for part in (*map(_group, scaling.defined), *sums))
     return tag("div", tag("p", equation), tag("p", *where), class_="claim")
-
-
-def _defined(scaling: Scaling) -> list[Group]:
-    return [group for group in (scaling.reduced, *scaling.groups) if group.has_own_name]
 
 
 def _group(group: Group) -> Markup:

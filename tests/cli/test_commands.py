@@ -90,7 +90,7 @@ def test_noise_gets_no_law_and_no_file(run):
     pd.DataFrame(noise, columns=["a [-]", "b [-]", "c [-]"]).to_csv("noise.csv", index=False)
     status, out, err = run("discover noise.csv --target c --save law.json")
     assert status == 1
-    assert "No law is fitted: the inputs say nothing about 'c'" in out
+    assert "No law is fitted: no scaling predicts 'c' better than a constant" in out
     assert "'law.json' was not written" in err
     assert not Path("law.json").exists()
 
@@ -252,3 +252,13 @@ start()
     done = subprocess.run(command, capture_output=True, text=True)
     assert (done.returncode, done.stderr.strip()) == (130, "")
     assert not list(tmp_path.iterdir())
+
+
+def test_a_tilde_is_the_home_folder_in_every_path(run, monkeypatch, tmp_path):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    assert run("export --format latex --to ~/paper", LAW).status == 0
+    assert Path("paper/u_law.tex").exists()
+    assert "also an input" in run("predict --out ~/wall.csv --overwrite", LAW, "wall.csv").err
+    assert not Path("~").exists()
+    wall().to_csv("./~draft.csv", index=False)
+    assert run("predict", LAW, "~draft.csv").status == 0

@@ -86,8 +86,19 @@ def test_existing_file_is_kept_unless_asked(noise, tmp_path):
 
 def test_uninformative_result_claims_nothing(noise):
     page = Page(render(*noise))
-    assert "No law: the inputs say nothing about t" in page.text
-    assert not re.search("predicts|Alternatives|Exponents", page.text)
+    assert "No law: no scaling predicts t better than a constant" in page.text
+    assert not re.search("This scaling|groups|Alternatives|xponents", page.text)
+
+
+def test_rejected_groups_are_not_shown(drag):
+    page = Page(render(drag[0], replace(drag[1], informative=False)))
+    assert not re.search("This scaling|groups|Alternatives|xponents", page.text)
+
+
+def test_wild_rows_are_counted_beside_the_errors(drag):
+    data, found, _ = drag
+    page = Page(render(data, replace(found, evidence=replace(found.evidence, wild_rows=3))))
+    assert "They leave out 3 wild rows" in page.text
 
 
 def test_another_table_and_ties_are_pointed_out(drag, make_drag):
