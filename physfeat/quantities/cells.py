@@ -93,7 +93,7 @@ def _closed(
 
 
 def _is_clean(cells: list[str]) -> bool:
-    """Whether cells hold numbers, and none is left with a separator or several numbers in it."""
+    """Whether cells hold numbers or blanks, and none has a separator or several numbers left."""
     if len(cells) < 2:
         return False
     texts = [cell for cell in cells if is_text(cell)]
@@ -101,4 +101,4 @@ def _is_clean(cells: list[str]) -> bool:
         (cell[-1] in ",;" and readings(cell[:-1])) or all(map(readings, cell.split()))
         for cell in texts
     )
-    return not uncut and any(map(readings, cells))
+    return not uncut and any(readings(cell) or not cell for cell in cells)

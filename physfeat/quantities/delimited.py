@@ -47,13 +47,19 @@ def _table(
     head: list[str], delimiters: list[str], names: Sequence[str] | None
 ) -> tuple[str, list[Row], Layout]:
     """The first separator under which the header fits too. `0,5 A 1,5` could have either."""
-    errors = []
+    errors, too_narrow = [], []
     for delimiter in delimiters:
         try:
             rows = _head_rows(head, delimiter)
-            return delimiter, rows, find_layout(rows, names)
+            layout = find_layout(rows, names)
         except PhysfeatError as error:
             errors.append(error)
+            continue
+        if len(trimmed(layout.sample[0].cells)) <= len(layout.headers):
+            return delimiter, rows, layout
+        too_narrow.append((delimiter, rows, layout))
+    if too_narrow:
+        return too_narrow[0]  # reading it will name the line that is too long
     raise errors[0]
 
 

@@ -172,6 +172,18 @@ def test_a_ragged_row_is_found_deep_in_a_file(read, at, bad):
         read("a,b,c,d,e,f,g\n" + good * at + bad + good * 30)
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "rig\ta [mm]\tb [s]\n" + "b 2\t\t\n" * 3 + "A\t0.5\t1234.5\n",
+        '"a [mm]" "b [s]" rig\n' + "1,0 nan A\n" * 3 + "0,5 1234,5 A\n",
+    ],
+)
+def test_mostly_missing_rows_do_not_hide_the_separator(read, text):
+    frame = read(text).frame
+    assert (len(frame), frame.a.iloc[-1], frame.b.iloc[-1]) == (4, 0.0005, 1234.5)
+
+
 NUMBERS = st.floats(-1e9, 1e9, allow_subnormal=False) | st.just(np.nan)
 
 
