@@ -179,5 +179,6 @@ def require_discovery(found: object) -> None:
     """Refuse anything but what `discover` returns for one target."""
     if not isinstance(found, Discovery):
         raise PhysfeatError(
-            f"found must be the result of discover for one target, not {type(found).__name__}."
+            f"found must be the result of discover for one target, not {type(found).__name__}. "
+            "Of several targets, choose one with found[target]."
         )

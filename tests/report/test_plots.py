@@ -164,7 +164,7 @@ def test_uninformative_result_shows_no_collapse(noise):
     raw, scaled = plots.collapse(data, found).axes
     assert len(marks(raw)) == 150
     assert not scaled.collections
-    assert "say\nnothing" in scaled.texts[0].get_text()
+    assert "better than a constant" in scaled.texts[0].get_text()
     assert all(drawn(plot(found)) for plot in (plots.exponents, plots.front, plots.history))
 
 

@@ -4,6 +4,7 @@ import subprocess
 import sys
 from dataclasses import replace
 from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
 import pandas as pd
@@ -97,11 +98,8 @@ def test_a_file_is_not_replaced_unasked(tmp_path):
 
 
 def test_an_interrupted_save_leaves_what_was_there(tmp_path, monkeypatch):
-    def interrupt(_):
-        raise KeyboardInterrupt
-
     (tmp_path / "law.json").write_text("mine")
-    monkeypatch.setattr(os, "fsync", interrupt)
+    monkeypatch.setattr(os, "fsync", Mock(side_effect=KeyboardInterrupt))
     with pytest.raises(KeyboardInterrupt):
         pf.load(V1 / "law.json").save(tmp_path / "law.json", overwrite=True)
     assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
