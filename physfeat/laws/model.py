@@ -190,6 +190,8 @@ def description_length(model: Term, space: Space, per_number: float) -> float:
             total += EXTENSION + number(exponent) * (1 if is_fitted(exponent) else 1.5)
         if function is not SUM:
             total += COMPOSITION * ((exponent != 1) + any(term.factors for term in terms))
+        # Otherwise log(1 + c*x) would tie with the plainer a + b*log(x).
+        total += EXTENSION * (function is LOG and len(terms) > 1)
         return total + FREQUENCY * (function.periodic and is_fitted(terms[0].coefficient))
 
     return space.scale_cost(model.monomial) + product(model) + sum(definitions.values())

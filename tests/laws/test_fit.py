@@ -39,6 +39,12 @@ def test_noisy_rows_give_the_true_form(name):
     assert law.error.relative and law.error.fitted == pytest.approx(0.02, rel=0.1)
 
 
+def test_a_log_law_is_preferred_to_its_look_alikes(curve):
+    law = pf.fit_law(*curve(lambda x: 2.5 * np.log(x) + 5.5, np.geomspace(40, 4e5, 2000)))
+    assert law.expr.atoms(sp.log) == {sp.log(sp.Symbol("x"))}
+    assert values(law) == pytest.approx([2.5, 5.5], rel=0.02)
+
+
 def test_a_power_law_is_written_in_familiar_groups_with_exact_exponents():
     closure = CLOSURES["flat plate"]
     off = Group({"D": "0.81", "U": "-0.19", "nu": "0.19"})
