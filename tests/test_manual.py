@@ -1,5 +1,6 @@
 """The code in the README, the docs and the examples runs as written."""
 
+import os
 import re
 import runpy
 import sys
@@ -30,8 +31,24 @@ def test_links_lead_somewhere(page):
     assert [link for link in links if not (page.parent / link).exists()] == []
 
 
+def run_example(monkeypatch, folder, name, *options):
+    """Run an example in its quick mode, and return the figures that it wrote."""
+    monkeypatch.setattr(sys, "argv", [name, "--quick", "--out", str(folder), *options])
+    runpy.run_path(str(ROOT / "examples" / f"{name}.py"), run_name="__main__")
+    return list(folder.glob("*.png"))
+
+
 @pytest.mark.parametrize("example", ["law_of_the_wall", "parsimony", "fedis_paper"])
 def test_an_example_runs_in_its_quick_mode(example, tmp_path, monkeypatch):
-    monkeypatch.setattr(sys, "argv", [example, "--quick", "--out", str(tmp_path)])
-    runpy.run_path(str(ROOT / "examples" / f"{example}.py"), run_name="__main__")
-    assert list(tmp_path.glob("*.png"))
+    assert run_example(monkeypatch, tmp_path, example)
+
+
+@pytest.mark.parametrize(
+    "example",
+    [["channel_closure"], ["separated_flow", "--hold-out", "ph10595"]],
+    ids=lambda e: e[0],
+)
+def test_a_closure_example_runs_on_public_data(example, public_data, tmp_path, monkeypatch):
+    if example[1:] and not os.environ.get("PHYSFEAT_OPENFOAM"):
+        pytest.skip("needs OpenFOAM: run scripts/install-openfoam.sh, and set PHYSFEAT_OPENFOAM")
+    assert run_example(monkeypatch, tmp_path, *example, "--data", str(public_data))

@@ -70,7 +70,8 @@ class Discovery(Answer, _Saved):
         if self.scale.absolute:
             return plain, ()
         units = {name: column.si for name, column in self.columns.items()}
-        units |= {name: units[next(iter(terms))] for name, terms in self.scale.sums.items()}
+        for name in self.scale.sums.keys() - units.keys():
+            units[name] = units[next(iter(self.scale.sums[name]))]
         return split_power_law(plain, units, given={n: c.given for n, c in self.columns.items()})
 
     def __repr__(self) -> str:

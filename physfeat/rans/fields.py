@@ -22,7 +22,7 @@ def foamlib() -> Any:
         import foamlib
     except ImportError as error:
         raise PhysfeatError(
-            "OpenFOAM files are read by foamlib: pip install 'physfeat[openfoam]'."
+            "OpenFOAM files are read by foamlib: pip install foamlib."
         ) from error
     return foamlib
 
