@@ -137,7 +137,7 @@ def _ranking(found: "Discovery") -> Iterator[str]:
 def _rows(found: "Discovery") -> Iterator[str]:
     evidence = found.evidence
     sampled = f", {evidence.rows:,} of them searched" if evidence.rows < found.rows_used else ""
-    worth = f"worth {evidence.independent_rows:,.0f} independent ones"
-    yield f"{found.rows_used:,} rows used{sampled}, {worth}."
+    worth = f", worth {evidence.independent_rows:,.0f} independent ones" * found.informative
+    yield f"{found.rows_used:,} rows used{sampled}{worth}."
     for reason, count in found.rows_left_out.items():
         yield f"{count:,} left out: {printable(reason)}."
