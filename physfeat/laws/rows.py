@@ -55,7 +55,7 @@ def usable_rows(
     _check_dimensions(data, found)
     parts = (found.scale, *found.groups)
     sums = {**data.sums, **{name: terms for part in parts for name, terms in part.sums.items()}}
-    needed = list(dict.fromkeys(name for part in parts for name in part.exponents))
+    needed = list(dict.fromkeys(name for part in parts for name in part.powers))
     spare = [name for name in found.inputs if name in data.columns and name != found.target]
 
     def factor(name: str) -> Array:
