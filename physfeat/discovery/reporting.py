@@ -22,6 +22,8 @@ from physfeat.groups.scaling import Scaling
 from physfeat.quantities.fingerprint import fingerprint
 
 MOST_ALTERNATIVES = 8
+# Ties that differ only in their fractions are endless, so only a few are listed.
+MOST_TIED = 3
 
 
 def report(study: Study) -> Discovery:
@@ -89,13 +91,14 @@ def _front(winner: Scored, others: list[Scored]) -> list[Scored]:
     """The runners-up. Unless tied, one is left out if a shorter one in its inputs is better."""
     listed = [winner]
     for each in others:
-        shape = (len(each.candidate.groups), each.candidate.array.any(0).tolist())
+        count, inputs = len(each.candidate.groups), each.candidate.array.any(0)
         outdone = sum(
-            (len(better.candidate.groups), better.candidate.array.any(0).tolist()) == shape
+            len(better.candidate.groups) == count
             and better.length <= each.length
+            and (better.candidate.array.any(0) <= inputs).all()
             for better in listed
         )
-        if not outdone or (each.score < winner.score + TIE and outdone < 3):
+        if not outdone or (each.score < winner.score + TIE and outdone < MOST_TIED):
             listed.append(each)
     return listed[1 : 1 + MOST_ALTERNATIVES]
 

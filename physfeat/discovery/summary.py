@@ -73,9 +73,9 @@ def percent(share: float) -> str:
 
 def _exponents(found: "Discovery") -> Iterator[str]:
     def raw(e: Exponent) -> str:
-        if e.status == "fitted":
-            return f"{e.raw:.3f} +/- {e.margin:.2g}"
-        return f"not identifiable: vary {printable(e.vary)}" if e.vary else e.status
+        interval = f"{e.raw:.3f} +/- {e.margin:.2g}" if e.margin else ""
+        status = f"not identifiable: vary {printable(e.vary)}" if e.vary else e.status
+        return interval if e.status == "fitted" else ", ".join(filter(None, [interval, status]))
 
     rows = [
         (
