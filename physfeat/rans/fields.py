@@ -21,9 +21,7 @@ def foamlib() -> Any:
     try:
         import foamlib
     except ImportError as error:
-        raise PhysfeatError(
-            "OpenFOAM files are read by foamlib: pip install foamlib."
-        ) from error
+        raise PhysfeatError("OpenFOAM files are read by foamlib: pip install foamlib.") from error
     return foamlib
 
 

@@ -1,6 +1,6 @@
 """How often discovery is exact, by law and by sampling pattern.
 
-    python tests/benchmarks/discovery_accuracy.py [seed]
+python tests/benchmarks/discovery_accuracy.py [seed]
 """
 
 import sys
