@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from functools import reduce
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -84,12 +85,17 @@ def own_terms(terms: Sequence[Any], points: Points) -> list[Function]:
 
 def limit_rows(limits: Limits, rows: Rows) -> Rows | None:
     """Made-up rows that a law obeys if it has these limits, weighted by the size of the target."""
+    if not isinstance(limits, Mapping):
+        raise PhysfeatError(
+            f"limits must be a dict, as in {{('y+', 0): 0}}, not a {type(limits).__name__}."
+        )
     groups = rows.points.space.found.groups
     places: dict[Any, int] = {key: i for i, g in enumerate(groups) for key in (g, g.name)}
     parts = []
     for key, given in limits.items():
         group, end = key if isinstance(key, tuple) and len(key) == 2 else (None, None)
-        if group not in places or not isinstance(end, int | float) or not end >= 0:
+        end = float(end) if isinstance(end, Real | sp.Number) else np.nan
+        if group not in places or not end >= 0:
             raise PhysfeatError(
                 "Each key of limits is a group and the value, zero or more, that it tends to, as "
                 f"in {{('y+', 0): 0}}, not {key!r}. The groups are: {_listed(groups)}."

@@ -83,7 +83,7 @@ class Law:
     rows_used: int
     rows_left_out: Mapping[str, int]  # reason -> number of rows
     seed: int
-    data_hash: str  # SHA-256 of the SI values given to the fit
+    data_hash: str  # SHA-256 of the target's and the inputs' SI values, as for a discovery
     front: tuple["Law", ...] = ()  # competing fits, shortest first; their own fronts are empty
     pick: int = 0  # this law's place in `front`
 
@@ -114,11 +114,10 @@ class Law:
 
     def choose(self, index: int) -> "Law":
         """Another of the competing fits, by its number in the printed table."""
-        if index not in range(-len(self.front), len(self.front)):
-            raise PhysfeatError(
-                f"There is no fit {index!r}. Choose from 0 to {len(self.front) - 1}."
-            )
-        return replace(self.front[index], front=self.front, pick=index % len(self.front))
+        count = len(self.front)
+        if not isinstance(index, int | np.integer) or not -count <= index < count:
+            raise PhysfeatError(f"There is no fit {index!r}. Choose from 0 to {count - 1}.")
+        return replace(self.front[index], front=self.front, pick=int(index) % count)
 
     def values(
         self, table: Mapping[str, Array], constants: Mapping[str, float] | None = None

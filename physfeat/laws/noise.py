@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
 from physfeat.laws.evaluate import Array
-from physfeat.laws.rows import Rows
+from physfeat.laws.rows import RARE_ZEROS, Rows
 
 # Neighbours that judge a row, and rows on which their correlation is measured.
 NEIGHBOURS = 6
@@ -108,6 +108,10 @@ class Neighbourhood:
         scale, rounding = rows.points.monomial(rows.points.space.scale), rounding_of(prediction)
         residual = (rows.target - prediction) * trust
         exact = np.median(np.abs(residual) / rounding) < 1
+        if np.mean(rows.target == 0) >= RARE_ZEROS:
+            prediction = (
+                scale  # under a relative error, many zeros would pull the whole law to zero
+            )
         mix = likeliest_mix(np.hypot(residual, rounding), prediction, scale)
         shares = np.abs(residual / rows.target)
         near = (rows.target * rows.target[0] > 0).all() and np.quantile(shares, 0.9) < NEAR
@@ -119,6 +123,7 @@ class Neighbourhood:
             mix = likeliest_mix(residual, prediction, scale, MISFIT_ROWS)
         spread = mix.deviations(prediction, scale)
         wild = self._outliers(residual / spread, RESOLVED * float(np.median(rounding / spread)))
+        wild &= rows.target[~wild].any()  # if only zeros are left, the wild rows are the signal
         even = np.where(wild | exact, 0, residual / spread)
         return Noise(
             wild=wild,

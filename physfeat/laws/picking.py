@@ -1,6 +1,7 @@
 """From a search's models to the front: the best law of each length, and the pick among them."""
 
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -31,6 +32,8 @@ WORTH_SHOWING = 0.97
 # Cases are held out in at most this many sets, and only if there are at least so many.
 FOLDS = 8
 FEWEST_CASES = 3
+# A set with more than this share of the rows leaves too few to refit a law on.
+LARGEST_FOLD = 0.8
 # Points of a law's range on which it must be finite.
 PROBES = 4096
 # A divisor that falls to this share of its least value on the rows is as bad as a pole.
@@ -54,15 +57,24 @@ def pick(search: Search, ruler: Ruler) -> Law:
     return replace(best, front=tuple(front), pick=[law is best for law in front].index(True))
 
 
+def _finalists(search: Search) -> Iterator[Fit]:
+    """The allowed candidates, fitted to all rows, without the arrays that would fill memory."""
+    distinct = {}
+    for candidate in reversed(search.candidates()):
+        with suppress(ArithmeticError):  # as in `Pool.add`
+            model = normalised(candidate, search.space)
+            distinct[shape(model)] = model
+    for model in distinct.values():
+        fit = refit(model, search.whole.sample, steps=4)
+        if fit and search.allowed(fit) and _has_limits(fit, search.wishes.limits):
+            yield replace(fit, values=np.empty(0), slopes=np.empty(0))
+
+
 def _best_of_each_length(search: Search, ruler: Ruler) -> Iterator[tuple[tuple[float, int], Law]]:
     """For each number of constants, the best law that keeps every promise, under its merit."""
     sample, space, wishes = search.whole.sample, search.space, search.wishes
-    models = [normalised(model, space) for model in reversed(search.candidates())]
-    distinct = {shape(model): model for model in models}.values()
-    fits = [fit for model in distinct if (fit := refit(model, sample, steps=4))]
-    fits = [fit for fit in fits if search.allowed(fit) and _has_limits(fit, wishes.limits)]
     done: dict[int, float] = {}
-    for fit in sorted(fits, key=lambda fit: _merit(fit, sample)):
+    for fit in sorted(_finalists(search), key=lambda fit: _merit(fit, sample)):
         model = _untied(fit, sample, always=wishes.polynomial)
         length = len(fitted(model))
         no_better = any(n < length and rss < fit.rss for n, rss in done.items())
@@ -79,11 +91,16 @@ def _best_of_each_length(search: Search, ruler: Ruler) -> Iterator[tuple[tuple[f
         if regular or (final.rss <= sample.rounding and not wishes.sign):
             unseen = _held_out(final, sample, search.rows)
             law = ruler.law(scaling, form, constants, unseen)
-            if np.isfinite(
-                [law.error.fitted, law.error.held_out or 0, *np.ravel(law.scatter.covariance)]
-            ).all():
+            if _is_measured(law):
                 done[length] = final.rss
                 yield (_merit(fit, sample, unseen), length), law
+
+
+def _is_measured(law: Law) -> bool:
+    """Whether a law's errors and variances have neither overflowed nor underflowed."""
+    spread = np.array(law.scatter.covariance)
+    numbers = [law.error.fitted, law.error.held_out or 0, *spread.ravel(), *law.scatter.quantiles]
+    return bool(np.isfinite(numbers).all() and spread.diagonal().all())
 
 
 def _merit(fit: Fit, sample: Sample, unseen: Array | None = None) -> float:
@@ -129,6 +146,8 @@ def _held_out(fit: Fit, sample: Sample, rows: Rows) -> Array | None:
     if rows.cases is None or len(np.unique(rows.cases)) < FEWEST_CASES:
         return None
     folds = np.unique(rows.cases, return_inverse=True)[1] % FOLDS
+    if np.bincount(folds).max() > LARGEST_FOLD * len(folds):
+        return None
     result = np.empty(len(folds))
     for fold in range(folds.max() + 1):
         weights, held = sample.weights.copy(), np.flatnonzero(folds == fold)

@@ -1,6 +1,5 @@
 """The rows that a law is fitted to, and why the others are not."""
 
-import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -13,6 +12,7 @@ from physfeat.groups.group import Group
 from physfeat.groups.scaling import Scaling
 from physfeat.laws.evaluate import Array
 from physfeat.laws.space import Points, Space
+from physfeat.quantities.fingerprint import fingerprint
 from physfeat.quantities.rows import case_codes, row_weights
 from physfeat.quantities.table import Quantities
 
@@ -20,7 +20,7 @@ from physfeat.quantities.table import Quantities
 FEWEST_ROWS = 4
 # Zeros of a one-signed target have no relative error, and are left out if rarer than this.
 RARE_ZEROS = 0.25
-# Squares of the target and of its reciprocal must stay doubles.
+# Squares of the target, of a group and of their reciprocals must stay doubles.
 EXTREME = 1e120
 
 
@@ -81,6 +81,8 @@ def usable_rows(
     if signs.size and np.ptp(signs) == 1 and np.mean(signs == 0) < RARE_ZEROS:
         leave_out(f"{found.target} is zero", target == 0)
     _check_enough(target[usable], found.target, left_out)
+    for name, column in {found.target: target, **values}.items():
+        _check_size(column[usable], name)
 
     table = {
         n: v for n, v in sorted(table.items()) if np.isfinite(v[usable]).all() and v[usable].any()
@@ -90,7 +92,6 @@ def usable_rows(
     order = np.flatnonzero(usable)
     order = order[np.lexsort([column[order] for column in (*table.values(), target)])]
     table = {name: column[order] for name, column in table.items()}
-    digest = hashlib.sha256(np.array([target[order], weight[order], *table.values()]).tobytes())
     table = table or {found.target: np.ones(len(order))}  # a constant law has no inputs
     space = Space(found, table, data.units, sums)
     points = Points(space, table | {name: column[order] for name, column in values.items()})
@@ -101,7 +102,7 @@ def usable_rows(
     return (
         Rows(points, target[order], weight[order] / weight[order].mean(), cases),
         left_out,
-        digest.hexdigest(),
+        fingerprint(data, {found.target, *spare, *(c for part in parts for c in part.columns)}),
     )
 
 
@@ -112,8 +113,9 @@ def _check_dimensions(data: Quantities, found: Scaling) -> None:
             f"The target {found.target!r} is not a column with a unit. "
             f"Choose from: {', '.join(units)}."
         )
-    names = [group.name for group in found.groups]
-    for group in found.groups:
+    named = (found.reduced, *found.groups) if found.name else found.groups
+    names = [group.name for group in named]
+    for group in named:
         if names.count(group.name) > 1 or (
             group.has_own_name and group.name in {*units, *group.sums}
         ):
@@ -141,9 +143,12 @@ def _check_enough(target: Array, name: str, left_out: Mapping[str, int]) -> None
         raise PhysfeatError(
             f"A law needs {FEWEST_ROWS} usable rows or more, and there are {len(target)}.{reasons}"
         )
-    if target.any() and not 1 / EXTREME < np.abs(target).max() < EXTREME:
-        raise PhysfeatError(
-            f"{name!r} reaches {np.abs(target).max():g} in SI, too extreme to square. Rescale it."
-        )
     if not target.any():
         raise PhysfeatError(f"{name!r} is zero on every row, so there is no law to fit.")
+
+
+def _check_size(values: Array, name: str) -> None:
+    if values.any() and not 1 / EXTREME < np.abs(values).max() < EXTREME:
+        raise PhysfeatError(
+            f"{name!r} reaches {np.abs(values).max():g} in SI, too extreme to square. Rescale it."
+        )

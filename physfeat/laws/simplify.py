@@ -5,6 +5,8 @@ from fractions import Fraction
 from itertools import islice
 from math import inf
 
+import numpy as np
+
 from physfeat.laws.algebra import normalised
 from physfeat.laws.model import (
     EXP,
@@ -104,12 +106,12 @@ def _roundings(fit: Fit, sample: Sample) -> Iterator[Term]:
             nearest = {Fraction(round(value * d), d) for d in DENOMINATORS}
         elif node is fit.model:
             continue
-        elif spread[i, i] < (KNOWN * value) ** 2 and not node.powers:
+        elif spread[i, i] < np.square(KNOWN * value) and not node.powers:
             nearest = {size if value > 0 else -size for size in ROUND}
         else:
             nearest = {Fraction(0)}
         lengths = sorted(
-            ((value - number) ** 2 / (2 * spread[i, i]) + _cost(number), number)
+            (np.square(value - number) / (2 * spread[i, i]) + _cost(number), number)
             for number in nearest
         )
         if lengths[0][0] < sample.per_number:

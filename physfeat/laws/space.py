@@ -32,6 +32,8 @@ LOG_ZERO = -1e6
 LARGEST_DENOMINATOR = 100_000
 # Groups whose logarithms are this near to dependent on the rows cannot be told apart.
 COLLINEAR = 1e-9
+# A long table keeps fewer evaluated monomials: about this many numbers in all.
+CACHED_VALUES = 8_000_000
 
 
 @lru_cache(maxsize=4096)
@@ -274,8 +276,9 @@ class Points:
         values = np.column_stack([table[name] for name in space.names])
         self._logs = np.log(np.abs(values), where=values != 0, out=np.full(values.shape, LOG_ZERO))
         self._negative = (values[:, space.signed] < 0).astype(float)
-        self.monomial = lru_cache(maxsize=256)(lambda monomial: self.monomials([monomial])[0])
-        self.centred_log = lru_cache(maxsize=64)(self._centred_log)
+        room = int(np.clip(CACHED_VALUES // max(len(values), 1), 8, 256))
+        self.monomial = lru_cache(maxsize=room)(lambda monomial: self.monomials([monomial])[0])
+        self.centred_log = lru_cache(maxsize=room // 4)(self._centred_log)
 
     def __len__(self) -> int:
         return len(self._logs)

@@ -62,13 +62,12 @@ def error_text(law: "Law", error: float) -> str:
 def summary(law: "Law") -> str:
     """The formula, its groups, range, constants and error, and the competing fits."""
     error, count = law.error, digits(law)
-    defined = [g for g in (law.scaling.reduced, *law.scaling.groups) if g.has_own_name]
     held_out = (
         "" if error.held_out is None else f", {error_text(law, error.held_out)} on held-out cases"
     )
     left_out = [f"{n:,} left out: {printable(why)}" for why, n in law.rows_left_out.items()]
     fields = {
-        "with": [repr(group) for group in defined],
+        "with": [repr(group) for group in law.scaling.defined],
         "range": [
             f"{low:.4g} <= {printable(name)} <= {high:.4g}"
             for name, (low, high) in law.ranges.items()
@@ -89,12 +88,10 @@ def _front(law: "Law") -> list[str]:
     if len(law.front) < 2:
         return []
     table = [["", "fit", "constants", "error", "held out", "law"]]
+    shown = {(g.name, g) for g in law.scaling.defined}
     for index, fit in enumerate(law.front):
-        own = [g for g in (fit.scaling.reduced, *fit.scaling.groups) if g.has_own_name]
-        shown = {(g.name, g) for g in (law.scaling.reduced, *law.scaling.groups)}
-        formula = ", ".join(
-            [text(rounded(fit)), *(repr(g) for g in own if (g.name, g) not in shown)]
-        )
+        own = (repr(g) for g in fit.scaling.defined if (g.name, g) not in shown)
+        formula = ", ".join([text(rounded(fit)), *own])
         held_out = "" if fit.error.held_out is None else error_text(fit, fit.error.held_out)
         mark = "*" if index == law.pick else ""
         table.append(
@@ -114,7 +111,6 @@ def _front(law: "Law") -> list[str]:
 
 def as_latex(law: "Law") -> str:
     """The formula and its groups in LaTeX math, without the dollars."""
-    defined = [g for g in (law.scaling.reduced, *law.scaling.groups) if g.has_own_name]
     return r",\quad ".join(
-        [latex(rounded(law)), *(f"{label(str(g.name))} = {g.latex}" for g in defined)]
+        [latex(rounded(law)), *(f"{label(str(g.name))} = {g.latex}" for g in law.scaling.defined)]
     )

@@ -10,6 +10,7 @@ from scipy import special
 
 from physfeat.errors import PhysfeatError
 from physfeat.laws.evaluate import Array
+from physfeat.laws.noise import WILD
 
 if TYPE_CHECKING:
     from physfeat.laws.law import Law
@@ -90,6 +91,7 @@ def _require_share(name: str, value: Any) -> None:
         raise PhysfeatError(f"{name} must be a share between 0 and 1, not {value!r}.")
 
 
+@np.errstate(all="ignore")
 def interval(
     law: "Law", table: Mapping[str, Array], level: float, scatter: bool
 ) -> tuple[Array, Array]:
@@ -153,6 +155,7 @@ class Check:
         )
 
 
+@np.errstate(all="ignore")
 def check(law: "Law", table: Mapping[str, Array], index: Any, false_alarm: float) -> Check:
     """Test rows of SI values, the target among them."""
     _require_share("false_alarm", false_alarm)
@@ -164,17 +167,16 @@ def check(law: "Law", table: Mapping[str, Array], index: Any, false_alarm: float
         raise PhysfeatError(
             f"No row has both a value of {law.target!r} and a finite prediction to check."
         )
-    with np.errstate(all="ignore"):
-        deviation = np.where(error == 0, 0, error / np.hypot(noise, np.nan_to_num(doubt)))
-        # The constants' error is shared by all rows, so it must be allowed for at its worst.
-        shared = np.sqrt(special.chdtri(max(len(slopes), 1), false_alarm)) * np.nan_to_num(doubt)
-        alarm = checked & (np.abs(error) > np.hypot(_multiple(law, false_alarm) * noise, shared))
-        sizes = np.abs(target[checked])
-        errors = np.percentile(np.abs(error[checked]), PERCENTILES) / (
-            np.median(sizes) or sizes.mean()
-        )
-        tested = checked & (noise > 0) & np.isfinite(doubt)
-        shift = _shift(law, slopes[:, tested] / noise[tested], error[tested] / noise[tested])
+    deviation = np.where(error == 0, 0, error / np.hypot(noise, np.nan_to_num(doubt)))
+    # The constants' error is shared by all rows, so it must be allowed for at its worst.
+    shared = np.sqrt(special.chdtri(max(len(slopes), 1), false_alarm)) * np.nan_to_num(doubt)
+    alarm = checked & (np.abs(error) > np.hypot(_multiple(law, false_alarm) * noise, shared))
+    sizes = np.abs(target[checked])
+    errors = np.percentile(np.abs(error[checked]), PERCENTILES) / (np.median(sizes) or sizes.mean())
+    # A change of constants moves most rows. One that stands far out from them is an outlier.
+    typical = max(1.4826 * float(np.median(np.abs(deviation[checked]))), 1)
+    tested = checked & (noise > 0) & np.isfinite(doubt) & (np.abs(deviation) <= WILD * typical)
+    shift = _shift(law, slopes[:, tested] / noise[tested], error[tested] / noise[tested])
     beyond = outside(law, table)
     codes = np.where(checked, beyond + 2 * alarm, len(STATUSES) - 1)
     status = pd.Categorical.from_codes(codes, pd.Index(STATUSES))

@@ -9,6 +9,7 @@ import numpy as np
 import pint
 import sympy as sp
 
+from physfeat.groups.naming import distinctly_named
 from physfeat.groups.scaling import Scaling
 from physfeat.groups.span import Span
 from physfeat.groups.textbook import name_groups, split_power_law, textbook
@@ -27,6 +28,7 @@ def write(
     """A model's scaling, its formula for target/scale, and the value of each constant in it."""
     units = {**space.units, **units}
     scaling = _scaling(model, space, units) if rewrite else _as_found(space, units)
+    scaling = _named_apart(scaling, space.found, units)
     groups = {group.symbol: space.of(group) for group in scaling.groups}
     taken = {*units, *(group.name for group in scaling.groups), scaling.name}
     stem = next(
@@ -161,6 +163,20 @@ def _shortest_groups(
             length = sum(rational_cost(exact(p)) for p in powers[powers != 0].tolist())
             options.append((length + sum(map(definition, groups)), groups))
     return min(options, default=(np.inf, kept))
+
+
+def _named_apart(scaling: Scaling, found: Scaling, units: Mapping[str, pint.Unit]) -> Scaling:
+    """The scaling, with a new name on each part whose own means something else in `found`."""
+    meanings = {part.name: part for part in (found.reduced, *found.groups) if part.name}
+    parts = [
+        part if meanings.get(part.name or "", part) == part else part.named(None)
+        for part in (scaling.reduced, *scaling.groups)
+    ]
+    wishes = [next((name for name, old in meanings.items() if old == p), None) for p in parts]
+    parts = [part.named(part.name or wish) for part, wish in zip(parts, wishes, strict=True)]
+    taken = {*units, *meanings, found.cases or ""}
+    reduced, *groups = distinctly_named(parts, [None] * len(parts), taken, first_is_target=True)
+    return replace(scaling, groups=tuple(groups), name=reduced.name)
 
 
 def _as_found(space: Space, units: Mapping[str, pint.Unit]) -> Scaling:

@@ -229,7 +229,15 @@ def test_a_long_table_is_fitted_on_all_its_rows(curve):
 @pytest.mark.parametrize(
     ("change", "options", "message"),
     [
-        ({"informative": False}, {}, "say nothing about 'out'"),
+        ({"informative": False}, {}, "predicts 'out' better than a constant"),
+        ({"scale": 1}, {}, "takes a Group as its scale"),
+        ({"groups": RE}, {}, "a tuple of Groups"),
+        ({"groups": ("Re",)}, {}, "a tuple of Groups"),
+        ({"name": "Re"}, {}, "'Re' is used twice"),
+        ({"name": "D"}, {}, "'D' is used twice"),
+        ({"groups": (RE, (RE**2).named("R2"))}, {"polynomial": True}, "needs independent groups"),
+        ({}, {"limits": [("Re", 0)]}, "limits must be a dict"),
+        ({}, {"sign": np.ones(50)}, "sign must be"),
         ({"target": "drag"}, {}, "'drag' is not a column"),
         ({"scale": Group({"U": 1})}, {}, "must have the target's dimension"),
         ({"groups": (Group({"D": 1}),)}, {}, "must have no dimension"),

@@ -48,6 +48,8 @@ def test_every_fit_of_the_front_agrees_with_its_expression_and_its_error(law):
     assert law.choose(law.pick) == law
     with pytest.raises(pf.PhysfeatError, match="no fit 99"):
         law.choose(99)
+    with pytest.raises(pf.PhysfeatError, match="no fit 0"):
+        law.choose(0.0)
 
 
 def test_a_law_is_a_sympy_expression_in_plain_symbols(law):
@@ -151,6 +153,23 @@ def test_wrong_rows_are_flagged_and_missing_ones_are_not(law):
     assert check.rows.status[9] == "not checked"
     errors = (frame.out - computed(law.expr, frame)).abs() / frame.out.median()
     assert check.percentiles[95] == pytest.approx(errors.quantile(0.95))
+
+
+def test_outliers_are_alarms_and_not_a_change_of_constants(law):
+    frame = WALL.frame(120, 0.01, seed=5)
+    frame.loc[:2, "out"] *= 10
+    check = law.check(si(frame))
+    assert check.rows.alarm[:3].all() and check.holds
+    assert law.check(si(frame.assign(out=frame.out * 2))).constants_changed
+
+
+@pytest.mark.filterwarnings("error")
+def test_infinite_and_undefined_rows_are_unchecked_without_a_warning(law):
+    frame = WALL.frame(4, seed=5).assign(y=[np.inf, -1, 0, 0.1], out=np.inf)
+    frame.loc[3, "out"] = 1.0
+    assert list(law.check(si(frame)).rows.status == "not checked") == [True, True, True, False]
+    ends = law.interval(si(frame)).low.pint.magnitude.to_numpy(float, na_value=np.nan)
+    assert list(np.isfinite(ends)) == [False, False, False, True]
 
 
 def test_a_change_smaller_than_the_noise_is_caught(law):
