@@ -6,9 +6,13 @@ from collections import Counter
 from collections.abc import Collection
 from typing import Any
 
+import numpy as np
 import sympy as sp
 from sympy.printing.latex import LatexPrinter
 from sympy.printing.str import StrPrinter
+
+# Numbers from this size up are printed with an exponent.
+LARGE = 1e6
 
 _GREEK_NAMES = (
     "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi omicron pi rho "
@@ -156,6 +160,12 @@ class _Enclosing:
 class _Text(_Enclosing, StrPrinter):  # type: ignore[misc]
     def _print_Symbol(self, symbol: sp.Symbol) -> str:
         return operand(symbol.name) if self._is_operand() else printable(symbol.name)
+
+    def _print_Float(self, number: sp.Float) -> str:
+        """`9.228e+14`, since a run of zeros is hard to count and looks like precision."""
+        if LARGE <= abs(number) < 1e308:
+            return np.format_float_scientific(float(f"{float(number):.15g}"), trim="-")
+        return str(super()._print_Float(number))
 
     def _print_Relational(self, relation: sp.Rel) -> str:
         sign = "=" if relation.rel_op == "==" else relation.rel_op

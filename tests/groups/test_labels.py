@@ -112,3 +112,7 @@ def test_coefficients_lead_their_products():
     c, re = sp.symbols("c0 Re")
     assert latex(-re * c, [c]) == r"- c_{0}\,\mathrm{Re}"
     assert latex(sp.sqrt(re) * c, [c]) == r"c_{0}\,\sqrt{\mathrm{Re}}"
+
+
+def test_large_constants_print_with_an_exponent():
+    assert text(9.228e14 * sp.Symbol("x") - 2367.1) == "9.228e+14*x - 2367.1"
