@@ -11,7 +11,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from physfeat.errors import PhysfeatError
-from physfeat.laws.beam import Floats, Indices, Terms, unit_columns
+from physfeat.laws.beam import Floats, Indices, Terms, factor, unit_columns
 from physfeat.laws.monomials import Monomials, count_monomials, evaluate
 from physfeat.laws.selector import Subset, select
 
@@ -179,7 +179,7 @@ def _supported(library: Monomials, target: Floats, subset: Subset) -> Indices:
 def _least_squares(columns: Floats, target: Floats) -> tuple[Floats, Floats]:
     """Coefficients, and their HC2 standard errors (MacKinnon and White, 1985)."""
     columns, lengths = unit_columns(columns)
-    q, r = np.linalg.qr(columns)
+    q, r = factor(columns)
     influence = np.linalg.inv(r) @ q.T
     coefficients = np.linalg.solve(r, target @ q)
     residual = target - columns @ coefficients

@@ -25,8 +25,11 @@ CAUTION = 10
 PROBE_ROWS = 256
 # Leading terms whose estimated length is checked on all rows; bad estimates rise to the top.
 AUDITED = 8
-# Entries of the half tables held at once (4 MB, to stay in cache), and the fewest rows in them.
-CHUNK_ENTRIES, CHUNK_ROWS = 500_000, 256
+# Single precision screens twice as fast. It serves unless a term outside the basis has less than
+# this share of its square outside its span, or a squared length is below this.
+SINGLE_NOVELTY, SINGLE_SQUARE = 1e-5, 1e-20
+# Entries of the half tables held at once (2 MB, to stay in cache), and the fewest rows in them.
+CHUNK_ENTRIES, CHUNK_ROWS = 250_000, 256
 # Left halves in one matrix product: enough for BLAS, few enough to skip most repeated monomials.
 TILE = 16
 
@@ -93,8 +96,13 @@ class Monomials:
         return costs
 
     def screen(self, residual: Floats, basis: Floats) -> Floats:
-        products = self._sums(self._tables(self._factors), residual * self._weight)
         squares, novel = self._probe(basis)
+        crowded = np.count_nonzero(novel < SINGLE_NOVELTY) > basis.shape[1]
+        kind = np.float64 if crowded or squares.min() < SINGLE_SQUARE else np.float32
+        vector = residual * self._weight
+        size = np.abs(vector).max() or 1
+        tables = self._tables(self._factors.astype(kind, copy=False))
+        products = size * self._sums(tables, (vector / size).astype(kind))
         gains = products**2 / novel
         # The probe can miss the rows that carry a heavy-tailed term, which then ranks too high.
         leaders = np.argpartition(_ratio(gains, squares), -min(AUDITED, self.size))[-AUDITED:]
@@ -167,9 +175,9 @@ def _halves(features: int, degree: int) -> Indices:
 def _table(factors: Floats, degree: int) -> Floats:
     """The values of `_halves`, one row each."""
     count, rows = factors.shape
-    table = factors if degree else np.ones((1, rows))
+    table = factors if degree else np.ones((1, rows), factors.dtype)
     for lower in range(1, degree):
-        longer, at = np.empty((comb(count + lower, lower + 1), rows)), 0
+        longer, at = np.empty((comb(count + lower, lower + 1), rows), factors.dtype), 0
         for first, factor in enumerate(factors):
             tail = table[-comb(count - first + lower - 1, lower) :]
             np.multiply(tail, factor, out=longer[at : at + len(tail)])

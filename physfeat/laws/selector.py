@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from physfeat.errors import PhysfeatError
-from physfeat.laws.beam import Beam, Floats, Indices, Subset, Terms, unit_columns
+from physfeat.laws.beam import Beam, Floats, Indices, Subset, Terms, factor, unit_columns
 
 __all__ = ["DenseLibrary", "Library", "Subset", "select"]
 
@@ -132,7 +132,7 @@ def _progress(front: list[Subset], patience: int | None) -> tuple[float, ...]:
 def _recruits(library: Library, target: Floats, subset: Subset, kept: Indices) -> Indices:
     """The terms outside the pool that promise most beside `subset`."""
     columns, _ = unit_columns(library.columns(np.array(subset.indices, dtype=np.intp)))
-    basis = np.linalg.qr(columns).Q
+    basis, _ = factor(columns)
     residual = unit_columns(target[:, None])[0][:, 0]
     for _ in range(2):  # the second pass removes the rounding of the first
         residual = residual - basis @ (residual @ basis)
