@@ -28,6 +28,8 @@ AUDITED = 8
 # Single precision screens twice as fast. It serves unless a term outside the basis has less than
 # this share of its square outside its span, or a squared length is below this.
 SINGLE_NOVELTY, SINGLE_SQUARE = 1e-5, 1e-20
+# Below this many monomials times rows, it saves too little to be worth its digits.
+SINGLE_ENTRIES = 1_000_000
 # Entries of the half tables held at once (2 MB, to stay in cache), and the fewest rows in them.
 CHUNK_ENTRIES, CHUNK_ROWS = 250_000, 256
 # Left halves in one matrix product: enough for BLAS, few enough to skip most repeated monomials.
@@ -98,7 +100,8 @@ class Monomials:
     def screen(self, residual: Floats, basis: Floats) -> Floats:
         squares, novel = self._probe(basis)
         crowded = np.count_nonzero(novel < SINGLE_NOVELTY) > basis.shape[1]
-        kind = np.float64 if crowded or squares.min() < SINGLE_SQUARE else np.float32
+        small = self.size * len(residual) < SINGLE_ENTRIES
+        kind = np.float64 if small or crowded or squares.min() < SINGLE_SQUARE else np.float32
         vector = residual * self._weight
         size = np.abs(vector).max() or 1
         tables = self._tables(self._factors.astype(kind, copy=False))

@@ -130,3 +130,13 @@ def test_monomials_agree_with_the_library_built_in_full(features, degree):
     basis, residual = q[:, :2], q[:, 2]
     drops = [1 - rss(np.column_stack([basis, column]), residual) for column in matrix.T[1:]]
     np.testing.assert_allclose(library.screen(residual, basis)[1:], drops, atol=1e-10)
+
+
+def test_a_large_screening_leads_with_the_true_term_at_any_size_of_residual():
+    x = np.random.default_rng(0).uniform(-1, 1, (3000, 8))
+    library = Monomials(x, 4, np.ones(3000))
+    term = x[:, 1] ** 2 * x[:, 5] * x[:, 6]
+    basis = np.full((3000, 1), 3000**-0.5)
+    for size in (1, 1e-60):
+        best = library.screen(size * (term - term.mean()), basis)[1:].argmax() + 1
+        assert library.powers(np.array([best])).tolist() == [[0, 2, 0, 0, 0, 1, 1, 0]]
