@@ -91,7 +91,7 @@ class Levels(list[Level]):
 
     def resigned(self, sample: Sample, fit: Fit, detail: Detail) -> Fit | None:
         """The fit with the signs that its settled exponents imply, if they are new and better."""
-        exponents, odd = (t[0].cpu().numpy() for t in (fit.network.exponents, fit.network.odd))
+        exponents, odd = fit.network.leading()
         implied = self.space.likely_odd(exponents)
         # The scale may have drifted along a group, so its present sign is tried as well.
         tried = np.unique([implied, np.vstack([odd[:1], implied[1:]])], axis=0)

@@ -7,6 +7,8 @@ from typing import Any, NamedTuple, Self
 import torch
 from torch import Tensor
 
+from physfeat.discovery.rows import Array
+
 
 class Step(NamedTuple):
     """One step of training: the leading network's exponents, and how good its critic finds it."""
@@ -61,6 +63,10 @@ class LogNetwork(Batch):
     def __call__(self, logs: Tensor) -> Tensor:
         """log|output| by row: batch x outputs x rows."""
         return self.exponents @ logs
+
+    def leading(self) -> tuple[Array, Array]:
+        """The first network's exponents and signs, as arrays."""
+        return self.exponents[0].cpu().numpy(), self.odd[0].cpu().numpy()
 
     def moved(self, step: Tensor) -> Self:
         """The networks after a change of exponents."""

@@ -35,7 +35,7 @@ class Form:
     @classmethod
     def like(cls, candidate: Candidate, fit: Fit) -> "Form":
         """The candidate in the form nearest to a fit's, which may have more axes than it needs."""
-        raw, odd = (t[0].cpu().numpy() for t in (fit.network.exponents, fit.network.odd))
+        raw, odd = fit.network.leading()
         groups = candidate.array[1:]
         onto = np.linalg.pinv(groups) @ groups
         scale = candidate.array[0] + (raw[0] - candidate.array[0]) @ onto

@@ -139,7 +139,7 @@ class SparseRoute:
 
     def _with_pilot(self, pilot: Fit) -> tuple[Array, Array]:
         """The minimal scales, and last the pilot's own."""
-        scale, odd = (t[0, 0].cpu().numpy() for t in (pilot.network.exponents, pilot.network.odd))
+        scale, odd = (rows[0] for rows in pilot.network.leading())
         return np.vstack([self.scale_array, scale]), np.vstack([self.scale_odd, odd])
 
     def _groups(self, sets: Sequence[tuple[int, ...]]) -> Array:

@@ -33,7 +33,7 @@ def further_starts(
     A target bends only along its groups, so they span the leading eigenvectors of the centred
     covariance of its gradient. That is read from a quadratic fit.
     """
-    old, old_odd = (t[0].cpu().numpy() for t in (previous.network.exponents, previous.network.odd))
+    old, old_odd = previous.network.leading()
     directions = whitened(sample, space)
     white = directions @ sample.logs.cpu().numpy()
     weight, residual = (t[0].cpu().numpy() for t in (previous.noise.weight, previous.residual))
@@ -62,7 +62,7 @@ def further_starts(
 def fewer_starts(space: Space, fit: Fit) -> tuple[Array, Array]:
     """A fit's exponents and signs, with each of its own groups left out in turn."""
     own = range(1 + len(space.kept), 1 + fit.network.groups)
-    exponents, odd = (t[0].cpu().numpy() for t in (fit.network.exponents, fit.network.odd))
+    exponents, odd = fit.network.leading()
     return np.array([np.delete(exponents, j, 0) for j in own]), np.array(
         [np.delete(odd, j, 0) for j in own]
     )
