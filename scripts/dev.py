@@ -56,7 +56,7 @@ def main(task: str = "", *options: str) -> int:
     """Run a task's commands, stopping at the first that fails."""
     if task not in TASKS:
         sys.exit(__doc__)
-    set_up("" if task == "demo" else "[dev,openfoam]")
+    set_up("" if task == "demo" else "[dask,dev,openfoam]")
     return next(filter(None, (run([*command, *options]) for command in TASKS[task])), 0)
 
 

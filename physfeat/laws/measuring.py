@@ -96,7 +96,8 @@ class Ruler:
         spare, rounding = max(len(target) - count, 1), rounding_of(prediction)
         freedom = max(self.noise.evidence - count, min(LEAST_FREEDOM, spare))
         rss = np.sum(np.square(np.hypot(target - prediction, rounding) * weights))
-        spread = covariance(np.nan_to_num(slopes) * weights, rss / freedom)
+        slopes = np.nan_to_num(slopes) * weights
+        spread = covariance(slopes @ slopes.T, rss / freedom)
         # A new case errs as a held-out one does.
         residual = (
             (target - prediction) * np.sqrt(len(target) / spare)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property, reduce
 from itertools import combinations_with_replacement
-from math import comb
+from math import comb, hypot
 
 import numpy as np
 from numpy.typing import NDArray
@@ -84,6 +84,7 @@ class Noise:
     """The reading of one model's residuals."""
 
     wild: NDArray[np.bool_]
+    mix: Mix  # the scatter from which `weights` come
     weights: Array  # on residuals: they even out the scatter, and are zero on wild rows
     evidence: float  # the number of independent observations
     smooth: bool  # whether residuals are misfit more than noise
@@ -108,10 +109,9 @@ class Neighbourhood:
         scale, rounding = rows.points.monomial(rows.points.space.scale), rounding_of(prediction)
         residual = (rows.target - prediction) * trust
         exact = np.median(np.abs(residual) / rounding) < 1
-        if np.mean(rows.target == 0) >= RARE_ZEROS:
-            prediction = (
-                scale  # under a relative error, many zeros would pull the whole law to zero
-            )
+        # Under a relative error, many zeros would pull the whole law to zero.
+        many_zeros = np.mean(rows.target == 0) >= RARE_ZEROS
+        prediction = scale if many_zeros else prediction
         mix = likeliest_mix(np.hypot(residual, rounding), prediction, scale)
         shares = np.abs(residual / rows.target)
         near = (rows.target * rows.target[0] > 0).all() and np.quantile(shares, 0.9) < NEAR
@@ -127,6 +127,7 @@ class Neighbourhood:
         even = np.where(wild | exact, 0, residual / spread)
         return Noise(
             wild=wild,
+            mix=Mix(mix.additive, 0, hypot(mix.relative, mix.scaled)) if many_zeros else mix,
             weights=np.where(wild, 0, trust / spread),
             evidence=self.evidence(even),
             smooth=self.correlation(even) > WHITE,

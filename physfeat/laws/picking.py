@@ -1,19 +1,19 @@
 """From a search's models to the front: the best law of each length, and the pick among them."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
-import sympy as sp
 
 from physfeat.laws.algebra import normalised
-from physfeat.laws.evaluate import Array, evaluate
+from physfeat.laws.evaluate import Array
 from physfeat.laws.law import Law
 from physfeat.laws.measuring import Ruler
 from physfeat.laws.model import Term, count_waves, fitted, is_fitted, monomials, shape
 from physfeat.laws.pool import no_law
 from physfeat.laws.refine import Fit, Sample, refit
+from physfeat.laws.regular import is_regular
 from physfeat.laws.rows import Rows
 from physfeat.laws.search import Search
 from physfeat.laws.writing import is_linear, write
@@ -34,10 +34,6 @@ FOLDS = 8
 FEWEST_CASES = 3
 # A set with more than this share of the rows leaves too few to refit a law on.
 LARGEST_FOLD = 0.8
-# Points of a law's range on which it must be finite.
-PROBES = 4096
-# A divisor that falls to this share of its least value on the rows is as bad as a pole.
-NEAR_POLE = 0.03
 # A law has a limit if it comes this near to it.
 LIMIT_TOLERANCE = 0.01
 # The final fit converges as if there were this many times the evidence.
@@ -87,7 +83,7 @@ def _best_of_each_length(search: Search, ruler: Ruler) -> Iterator[tuple[tuple[f
         )
         signs = np.unique(wishes.sign * np.sign(sample.points.monomial(space.of(scaling.scale))))
         groups = {str(g.name): sample.points.monomial(space.of(g)) for g in scaling.groups}
-        regular = _is_regular(form, constants, groups, signs.mean().round())
+        regular = is_regular(form, constants, groups, signs.mean().round())
         if regular or (final.rss <= sample.rounding and not wishes.sign):
             unseen = _held_out(final, sample, search.rows)
             law = ruler.law(scaling, form, constants, unseen)
@@ -155,23 +151,3 @@ def _held_out(fit: Fit, sample: Sample, rows: Rows) -> Array | None:
         without = refit(fit.model, replace(sample, weights=weights), steps=5)
         result[held] = (without or fit).values[held]
     return result
-
-
-def _is_regular(
-    form: sp.Expr, constants: Mapping[str, float], groups: Mapping[str, Array], sign: float
-) -> bool:
-    """Whether a formula is finite, free of poles and never against `sign` over its range."""
-    shares = np.random.default_rng(0).random((PROBES, len(groups)))
-    shares[: PROBES // 2] = np.clip(2 * shares[: PROBES // 2] - 0.5, 0, 1)  # faces and corners
-    rows, probes = {**constants, **groups}, {**constants, **groups}
-    for (name, values), share in zip(groups.items(), shares.T, strict=True):
-        low, high = values.min(), values.max()
-        probes[name] = low * (high / low) ** share if low * high > 0 else low + (high - low) * share
-    for power in form.atoms(sp.Pow):
-        # Dividing by a group is no fault: if it passes zero, that pole is the table's own.
-        if power.base.has(sp.Add, sp.log, sp.sin, sp.cos) and np.any(evaluate(power.exp, rows) < 0):
-            divisor, least = evaluate(power.base, probes), np.abs(evaluate(power.base, rows)).min()
-            if np.ptp(np.sign(divisor)) == 2 or np.abs(divisor).min() < NEAR_POLE * least:
-                return False
-    result = evaluate(form, probes)
-    return bool((np.isfinite(result) & (result * sign >= 0)).all())

@@ -117,7 +117,7 @@ def refit(model: Term, sample: Sample, steps: int = 15) -> Fit | None:
     if here.rss == inf:
         return None
     for _ in range(steps if exponents else 0):
-        lengths, spectrum, axes = _curvature(here.slopes)
+        lengths, spectrum, axes = _curvature(here.slopes @ here.slopes.T)
         pull = (here.slopes @ here.residual / lengths) @ axes
         promise = pull**2 @ (1 / (spectrum + UNDAMPED)) * sample.evidence / 2
         if promise < CONVERGED * (here.rss + sample.unexplained + sample.rounding * 1e-4):
@@ -142,18 +142,17 @@ def refit(model: Term, sample: Sample, steps: int = 15) -> Fit | None:
     return Fit(model, rss, cost, sample.misfit(rss) + cost, value, derivatives)
 
 
-def _curvature(derivatives: Array) -> tuple[Array, Array, Array]:
-    """The lengths of the derivatives, and the eigenvalues and vectors of their cosines."""
-    products = derivatives @ derivatives.T
+def _curvature(products: Array) -> tuple[Array, Array, Array]:
+    """From slopes' products: their lengths, and the eigenvalues and vectors of their cosines."""
     lengths = np.sqrt(products.diagonal()) + 1e-150
     cosines = products / lengths / lengths[:, None]
     spectrum, axes = np.linalg.eigh(cosines if np.isfinite(cosines.sum()) else np.eye(len(cosines)))
     return lengths, np.maximum(spectrum, 1e-15), axes
 
 
-def covariance(derivatives: Array, variance: float) -> Array:
-    """Of least-squares constants; huge along a direction that the rows do not determine."""
-    lengths, spectrum, axes = _curvature(derivatives)
+def covariance(products: Array, variance: float) -> Array:
+    """Of least-squares constants, from their slopes' products; huge where the rows are silent."""
+    lengths, spectrum, axes = _curvature(products)
     scaled = axes / lengths[:, None]
     result: Array = variance * (scaled / spectrum) @ scaled.T
     return result

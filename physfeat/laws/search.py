@@ -6,8 +6,6 @@ from itertools import product
 from math import inf
 from typing import NamedTuple
 
-import numpy as np
-
 from physfeat.laws.evaluate import Array
 from physfeat.laws.grammar import LINKS, Vocabulary
 from physfeat.laws.growth import neighbours
@@ -20,8 +18,6 @@ from physfeat.laws.sampling import Draw, unweighed, weighed
 from physfeat.laws.space import Points, Space
 from physfeat.laws.sums import Shelf, polynomials, power_law, signed_scale, sparse_sums
 
-# A longer table is searched on this many of its rows. The final constants come from all.
-MOST_SEARCHED = 20_000
 # Unless the user asks for more: the longest sum, and the most fitted numbers.
 MOST_TERMS = 7
 MOST_NUMBERS = 10
@@ -62,12 +58,6 @@ class Wishes:
 
 def searched(rows: Rows, wishes: Wishes, seed: int) -> "Search":
     """A finished search of these rows."""
-    count = len(rows.target)
-    if count > MOST_SEARCHED:
-        chosen = np.sort(np.random.default_rng(seed).choice(count, MOST_SEARCHED, replace=False))
-        search = Search(rows, wishes, seed)
-        search.adopt(searched(rows.take(chosen), wishes, seed))
-        return search
     search = Search(rows, wishes, seed)
     if wishes.polynomial:
         search.among_polynomials()

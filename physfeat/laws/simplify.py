@@ -98,7 +98,7 @@ def _roundings(fit: Fit, sample: Sample) -> Iterator[Term]:
     if not len(position):
         return
     variance = max(fit.rss + sample.unexplained, sample.rounding) / sample.evidence
-    spread = covariance(fit.slopes, variance)
+    spread = covariance(fit.slopes @ fit.slopes.T, variance)
     holders = [node for number, node in numbers(fit.model) if is_fitted(number)]
     offers = []
     for i, (value, node) in enumerate(zip(position.tolist(), holders, strict=True)):
