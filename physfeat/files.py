@@ -2,8 +2,10 @@
 
 import os
 import secrets
+from collections.abc import Callable
 from os import PathLike
 from pathlib import Path
+from typing import BinaryIO
 
 from physfeat.errors import PhysfeatError
 
@@ -30,16 +32,22 @@ def check_writable(path: str | PathLike[str], *, overwrite: bool) -> None:
 
 
 def write_text(path: str | PathLike[str], text: str, *, overwrite: bool) -> None:
-    """Write UTF-8 text, creating its folder. A failure or Ctrl-C leaves what was there before."""
+    """Write UTF-8 text, as `write` does."""
+    write(path, lambda file: file.write(text.encode("utf-8")), overwrite=overwrite)
+
+
+def write(
+    path: str | PathLike[str], fill: Callable[[BinaryIO], object], *, overwrite: bool
+) -> None:
+    """Fill a file, creating its folder. A failure or Ctrl-C leaves what was there before."""
     check_writable(path, overwrite=overwrite)
-    content = text.encode("utf-8")
     final = real_path(path)
     draft = final.parent / f".physfeat-{secrets.token_hex(8)}.tmp"
     try:
         final.parent.mkdir(parents=True, exist_ok=True)
         try:
             with draft.open("xb") as file:
-                file.write(content)
+                fill(file)
                 file.flush()
                 os.fsync(file.fileno())
             if not overwrite and _linked(draft, final):
@@ -52,7 +60,7 @@ def write_text(path: str | PathLike[str], text: str, *, overwrite: bool) -> None
             draft.unlink(missing_ok=True)
     except OSError as error:
         raise PhysfeatError(
-            f"{str(path)!r} cannot be written: {error.strerror}. Choose another place."
+            f"{str(path)!r} cannot be written: {error.strerror or error}. Choose another place."
         ) from error
 
 

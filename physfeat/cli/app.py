@@ -56,7 +56,7 @@ def _explained(error: Exception) -> str:
         options = [option for python, option in _SPELLINGS.items() if python in str(error)]
         return f"{error} On the command line: {'; '.join(options)}." if options else str(error)
     if isinstance(error, MemoryError):
-        return "There is not enough memory. Use fewer rows or columns."
+        return "There is not enough memory. Save the table as a folder of Parquet files."
     if isinstance(error, OSError):
         return str(error)
     return (

@@ -1,6 +1,8 @@
 """The commands that start from a saved law: `predict`, `check` and `export`."""
 
 from collections.abc import Iterable
+from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -8,81 +10,84 @@ from typer import Exit, Option
 
 import physfeat as pf
 from physfeat.cli import options as opt
+from physfeat.cli.reading import Table, reads_table
 from physfeat.cli.terminal import progress, remark, say
 from physfeat.errors import PhysfeatError
-from physfeat.files import write_text
 
 if TYPE_CHECKING:
+    from pandas import DataFrame
+
     from physfeat import Law, Quantities
 
 # The exit status of `check` when the law fails: 1 is an error, and 2 a wrong option.
 ALARM = 3
 
 
+@reads_table
 def predict(
     law_file: opt.LawFile,
-    files: opt.Files,
+    table: Table,
     out: Annotated[
-        Path | None, Option(metavar="OUT.csv", help="Write to this file, not to the screen.")
+        Path | None,
+        Option(metavar="FILE", help="Write to this CSV or Parquet file, not to the screen."),
     ] = None,
     overwrite: opt.Overwrite = False,
-    unit: opt.Units = None,
-    constant: opt.Constants = None,
-    encoding: opt.Encoding = None,
-    sheet: opt.Sheet = None,
-    names: opt.Names = None,
-    decimal: opt.Decimal = None,
 ) -> None:
-    """Add a saved law's prediction to each row, as CSV."""
-    opt.check_outputs([out], [law_file, *files], overwrite)
+    """Add a saved law's prediction to each row."""
+    opt.check_outputs([out], [law_file, *table.files], overwrite)
     stages = ["Reading", "Predicting"]
     with progress("Reading", stages):
-        from physfeat.cli.spreadsheet import with_predictions
+        from physfeat.cli.annotated import with_predictions
+        from physfeat.cli.spreadsheet import write_rows
+        from physfeat.quantities.pieces import stream
 
-        law = _load(law_file)
-        data = opt.read(files, unit, constant, encoding, sheet, names, decimal)
+        law, data = _load(law_file), table.read()
     _remark_on_assumptions(law, data, law.inputs)
-    with progress("Predicting", stages):
-        text, beyond = with_predictions(data, law)
+    rows = beyond = 0
+
+    def counted(part: "DataFrame") -> "DataFrame":
+        nonlocal rows, beyond
+        rows, beyond = rows + len(part), beyond + int(part.iloc[:, -1].sum())
+        return part
+
+    # A bar would be drawn over rows on the screen.
+    with progress("Predicting", stages) if out else nullcontext():
+        parts = stream(data.frame, partial(with_predictions, law, data.columns))
+        write_rows(map(counted, parts), out, overwrite)
     if out:
-        write_text(out, text, overwrite=overwrite)
         remark(f"Wrote {out}")
-    else:
-        say(text.removesuffix("\n"))
     if beyond:
-        remark(f"{beyond:,} of {len(data.frame):,} rows are outside the law's fitted range.")
+        remark(f"{beyond:,} of {rows:,} rows are outside the law's fitted range.")
 
 
+@reads_table
 def check(
     law_file: opt.LawFile,
-    files: opt.Files,
+    table: Table,
     false_alarm: Annotated[
         float, Option(help="The share of rows that may raise an alarm though they obey the law.")
     ] = 0.01,
     out: Annotated[
-        Path | None, Option(metavar="OUT.csv", help="Write each row with its status.")
+        Path | None,
+        Option(metavar="FILE", help="Write each row with its status, as CSV or Parquet."),
     ] = None,
     overwrite: opt.Overwrite = False,
-    unit: opt.Units = None,
-    constant: opt.Constants = None,
-    encoding: opt.Encoding = None,
-    sheet: opt.Sheet = None,
-    names: opt.Names = None,
-    decimal: opt.Decimal = None,
 ) -> None:
     """Test whether new rows obey a saved law; exit with 3 if not."""
-    opt.check_outputs([out], [law_file, *files], overwrite)
+    opt.check_outputs([out], [law_file, *table.files], overwrite)
     stages = ["Reading", "Checking"]
     with progress("Reading", stages):
-        from physfeat.cli.spreadsheet import with_statuses
+        from physfeat.cli.annotated import with_statuses
+        from physfeat.cli.spreadsheet import write_rows
+        from physfeat.quantities.pieces import stream
 
-        law = _load(law_file)
-        data = opt.read(files, unit, constant, encoding, sheet, names, decimal)
+        law, data = _load(law_file), table.read()
     _remark_on_assumptions(law, data, law.columns)
     with progress("Checking", stages):
         result = law.check(data, false_alarm=false_alarm)
         if out:
-            write_text(out, with_statuses(data, result), overwrite=overwrite)
+            parts = stream(data.frame, partial(with_statuses, law, false_alarm, data.columns))
+            write_rows(parts, out, overwrite)
     say(repr(result))
     if out:
         remark(f"Wrote {out}")

@@ -6,26 +6,21 @@ from typer import Option
 
 from physfeat.cli import options as opt
 from physfeat.cli.analysis import analyse
+from physfeat.cli.reading import Table, reads_table
 from physfeat.cli.terminal import progress, remark, say
 
 
-def inspect(
-    files: opt.Files,
-    unit: opt.Units = None,
-    constant: opt.Constants = None,
-    encoding: opt.Encoding = None,
-    sheet: opt.Sheet = None,
-    names: opt.Names = None,
-    decimal: opt.Decimal = None,
-) -> None:
+@reads_table
+def inspect(table: Table) -> None:
     """Show how each column and its unit are read."""
     with progress("Reading", ["Reading"]):
-        data = opt.read(files, unit, constant, encoding, sheet, names, decimal)
+        data = table.read()
     say(repr(data))
 
 
+@reads_table
 def discover(
-    files: opt.Files,
+    table: Table,
     target: Annotated[str, Option(metavar="NAME", help="The column to explain.")],
     cases: Annotated[
         str | None, Option(metavar="NAME", help="A label column: the run, rig or material.")
@@ -54,15 +49,9 @@ def discover(
     save: opt.Save = None,
     report: opt.Report = None,
     overwrite: opt.Overwrite = False,
-    unit: opt.Units = None,
-    constant: opt.Constants = None,
-    encoding: opt.Encoding = None,
-    sheet: opt.Sheet = None,
-    names: opt.Names = None,
-    decimal: opt.Decimal = None,
 ) -> None:
     """Find the groups that govern a target, and a law in them."""
-    opt.check_outputs([save, report], files, overwrite)
+    opt.check_outputs([save, report], table.files, overwrite)
     common = {"weights": weights, "seed": seed}
     search = {
         "target": target,
@@ -74,7 +63,7 @@ def discover(
         "critic": critic,
     }
     analyse(
-        lambda: opt.read(files, unit, constant, encoding, sheet, names, decimal),
+        table.read,
         search | common,
         {"max_terms": max_terms} | common,
         as_json=as_json,

@@ -4,60 +4,18 @@ import csv
 import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Option
 
-import physfeat as pf
 from physfeat.errors import PhysfeatError
 from physfeat.files import check_writable, real_path
 
-if TYPE_CHECKING:
-    from physfeat.quantities.table import Quantities
-
-Files = Annotated[
-    list[Path], Argument(metavar="FILE", help="A table. Several become the cases of one.")
-]
 LawFile = Annotated[Path, Argument(metavar="LAW", help="A law written by --save.")]
-Units = Annotated[
-    list[str] | None,
-    Option("--unit", metavar="NAME=UNIT", help="A column's unit, as in y=mm. Repeatable."),
-]
-Constants = Annotated[
-    list[str] | None,
-    Option("--constant", metavar="NAME=VALUE", help='As in g="9.81 m/s^2". Repeatable.'),
-]
-Encoding = Annotated[str | None, Option(help="Of a text file, if not UTF-8.")]
-Sheet = Annotated[str | None, Option(help="The name of a worksheet.")]
-Names = Annotated[
-    str | None, Option(metavar="A,B,...", help="Headers, for a file that has none or wrong ones.")
-]
-Decimal = Annotated[str | None, Option(metavar=".|,", help="The decimal mark, if in doubt.")]
 AsJson = Annotated[bool, Option("--json", help="Print one JSON object in place of the text.")]
 Save = Annotated[Path | None, Option(metavar="LAW.json", help="Write the law to this file.")]
 Report = Annotated[Path | None, Option(metavar="REPORT.html", help="Write a report with plots.")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace output files that exist.")]
-
-
-def read(
-    files: Sequence[Path],
-    units: list[str] | None,
-    constants: list[str] | None,
-    encoding: str | None,
-    sheet: str | None,
-    names: str | None,
-    decimal: str | None,
-) -> "Quantities":
-    """The table that the reader's options describe."""
-    return pf.read(
-        files,
-        {name: unit or None for name, unit in _pairs(units or [], "--unit", "y=mm").items()},
-        _pairs(constants or [], "--constant", 'g="9.81 m/s^2"'),
-        encoding=encoding,
-        sheet=sheet,
-        names=None if names is None else listed(names),
-        decimal=decimal,
-    )
 
 
 def listed(text: str) -> list[str]:
@@ -71,19 +29,20 @@ def listed(text: str) -> list[str]:
 def powers(text: str, option: str) -> dict[str, str]:
     """The exponents in `y,dudy=1/2,nu=-1/2`, where a bare name has the exponent 1."""
     items = (item if "=" in item else f"{item}=1" for item in listed(text))
-    return _pairs(items, option, "y,dudy=1/2,nu=-1/2")
+    return pairs(items, option, "y,dudy=1/2,nu=-1/2")
 
 
-def _pairs(items: Iterable[str], option: str, example: str) -> dict[str, str]:
-    pairs: dict[str, str] = {}
+def pairs(items: Iterable[str], option: str, example: str) -> dict[str, str]:
+    """The names and values in items such as `y=mm`."""
+    found: dict[str, str] = {}
     for item in items:
         name, _, value = (part.strip() for part in item.rpartition("="))
         if not name:
             raise PhysfeatError(f"{option} cannot be {item!r}. Write it as in {option} {example}.")
-        if name in pairs:
+        if name in found:
             raise PhysfeatError(f"{option} names {name!r} twice. Keep one.")
-        pairs[name] = value
-    return pairs
+        found[name] = value
+    return found
 
 
 def check_outputs(outputs: Iterable[Path | None], inputs: Sequence[Path], overwrite: bool) -> None:
@@ -94,6 +53,11 @@ def check_outputs(outputs: Iterable[Path | None], inputs: Sequence[Path], overwr
         if real in taken:
             raise PhysfeatError(
                 f"{str(path)!r} is also an input or another output. Choose another name."
+            )
+        if folders := [each for each in real.parents if each in taken]:
+            raise PhysfeatError(
+                f"{str(path)!r} would become part of the table in {str(folders[0])!r}. "
+                "Choose a place outside that folder."
             )
         taken.add(real)
         check_writable(path, overwrite=overwrite)

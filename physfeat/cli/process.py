@@ -7,7 +7,7 @@ import signal
 from traceback import walk_stack
 from types import FrameType
 
-from physfeat.files import write_text
+from physfeat.files import write
 
 # The shell's status for a command stopped by SIGINT.
 INTERRUPTED = 130
@@ -33,7 +33,7 @@ def _stop(_: int, frame: FrameType | None) -> None:
 
     Only a file that is being written has anything to clean up, and that gets the exception.
     """
-    if any(each.f_code is write_text.__code__ for each, _ in walk_stack(frame)):
+    if any(each.f_code is write.__code__ for each, _ in walk_stack(frame)):
         raise KeyboardInterrupt
     if os.isatty(2):
         os.write(2, _CLEAR_LINE_AND_SHOW_CURSOR)

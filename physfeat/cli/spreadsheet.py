@@ -1,74 +1,72 @@
-"""A table and the results for its rows as CSV, in which text never becomes a formula."""
+"""Writing rows as they come: as Parquet, or as CSV in which text never becomes a formula."""
 
-import csv
-from typing import Any
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
+from functools import partial
+from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+from pyarrow import csv, parquet
 
+from physfeat.cli.terminal import say
+from physfeat.files import write
 from physfeat.groups.labels import printable
-from physfeat.laws.law import Law
-from physfeat.laws.uncertainty import Check, outside
-from physfeat.quantities.column import Column
-from physfeat.quantities.convert import si_values
-from physfeat.quantities.table import Quantities
-from physfeat.quantities.units import unit_text
+from physfeat.quantities.pieces import PIECE_ROWS
+from physfeat.quantities.read import PARQUET
 
 # A spreadsheet computes a cell that starts with one of these, quoted or not.
 _FORMULA_STARTS = tuple("=+-@＝＋－＠")
-# Going to SI and back disturbs the sixteenth digit, or with an offset the thirteenth decimal.
-DIGITS, OFFSET_DECIMALS = 15, 11
 
 
-def with_predictions(data: Quantities, law: Law) -> tuple[str, int]:
-    """The rows with the law's value for each, and the number outside its fitted range."""
-    predicted = law.predict(data).array.quantity.magnitude
-    table = si_values(data, {name: law.columns[name] for name in law.inputs})
-    beyond = outside(law, table) if table else np.zeros(len(predicted), dtype=bool)
-    header = _header(_unused(f"{law.target} predicted", data), law.columns[law.target])
-    added = {header: predicted, _unused("outside fitted range", data): beyond}
-    return _as_csv(data, added), int(beyond.sum())
+def write_rows(parts: Iterable[pd.DataFrame], path: Path | None, overwrite: bool) -> None:
+    """Write the parts of one table to a file, in the format of its suffix, or to the screen."""
+    if path is None:
+        for lines in _as_csv(parts):
+            say(lines.decode().removesuffix("\n"))
+    elif path.suffix.lower() in PARQUET:
+        write(path, partial(_write_parquet, parts), overwrite=overwrite)
+    else:
+        write(path, lambda file: file.writelines(_as_csv(parts)), overwrite=overwrite)
 
 
-def with_statuses(data: Quantities, check: Check) -> str:
-    """The rows with how each stands to the law."""
-    names = ("deviation", "status")
-    return _as_csv(data, {_unused(name, data): check.rows[name].to_numpy() for name in names})
+def _write_parquet(parts: Iterable[pd.DataFrame], file: BinaryIO) -> None:
+    with ExitStack() as stack:
+        writer = None
+        for part in parts:
+            table = pa.table({name: _storable(cells) for name, cells in part.items()})
+            writer = writer or stack.enter_context(parquet.ParquetWriter(file, table.schema))
+            writer.write_table(table.cast(writer.schema))
 
 
-def _as_csv(data: Quantities, added: dict[str, Any]) -> str:
-    columns = {}
-    for name, cells in data.frame.items():
-        column = data.columns.get(str(name))
-        columns[_header(str(name), column)] = _as_given(cells, column).to_numpy()
-    frame = pd.DataFrame(columns | added)
-    for name, cells in frame.items():
-        if cells.dtype.kind not in "biuf" or (cells == -np.inf).any():
-            frame[name] = cells.astype(object).map(_inert, na_action="ignore")
-    headers = [str(_inert(name)) for name in frame.columns]
-    return frame.to_csv(
-        index=False, header=headers, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n"
-    )
+def _storable(cells: pd.Series) -> pd.Series:
+    """Labels as text, since categories and the types of objects differ from part to part."""
+    return cells.astype("str") if cells.dtype.kind == "O" else cells
 
 
-def _header(name: str, column: Column | None) -> str:
-    return name if column is None else f"{name} [{unit_text(column.given)}]"
+def _as_csv(parts: Iterable[pd.DataFrame]) -> Iterator[bytes]:
+    first = True
+    for part in parts:
+        for start in range(0, len(part) or first, PIECE_ROWS):
+            rows, lines = part.iloc[start : start + PIECE_ROWS], pa.BufferOutputStream()
+            columns = [_inert_cells(cells) for _, cells in rows.items()]
+            table = pa.table(columns, names=[_inert(name) for name in rows.columns])
+            csv.write_csv(table, lines, csv.WriteOptions(include_header=first))
+            first = False
+            yield lines.getvalue().to_pybytes()
 
 
-def _unused(name: str, data: Quantities) -> str:
-    return _unused(f"{name} again", data) if name in data.frame else name
+def _inert_cells(cells: pd.Series) -> pa.Array:
+    if cells.dtype.kind in "biuf" and not (cells == -np.inf).any():
+        return pa.array(cells)
+    codes, distinct = pd.factorize(cells)
+    texts = pa.array([_inert(cell) for cell in distinct.tolist()], pa.string())
+    return texts.take(pa.array(codes, mask=codes < 0))
 
 
-def _as_given(si: pd.Series, column: Column | None) -> pd.Series:
-    if column is None or not column.rescales:
-        return si
-    given = (si - column.offset) / column.factor
-    given = given.round(OFFSET_DECIMALS) if column.offset else given
-    return given.map(lambda value: float(f"{value:.{DIGITS}g}"))
-
-
-def _inert(cell: object) -> object:
-    if isinstance(cell, float) and np.isfinite(cell):
-        return cell
+def _inert(cell: object) -> str:
     text = printable(str(cell))
-    return f"'{text}" if text.lstrip().startswith(_FORMULA_STARTS) else text
+    is_number = isinstance(cell, float) and np.isfinite(cell)
+    return f"'{text}" if not is_number and text.lstrip().startswith(_FORMULA_STARTS) else text

@@ -18,7 +18,8 @@ def remark(text: str) -> None:
 
 def _print(text: str, stream: TextIO) -> None:
     """Control characters are spelled out, so that no name can steer the terminal."""
-    plain = "".join(c if c.isprintable() or c in "\n\t" else ascii(c)[1:-1] for c in text)
+    controls = (c for c in set(text) if not (c.isprintable() or c in "\n\t"))
+    plain = text.translate({ord(c): ascii(c)[1:-1] for c in controls})
     encoding = stream.encoding or "utf-8"
     print(plain.encode(encoding, "backslashreplace").decode(encoding), file=stream, flush=True)
 

@@ -7,14 +7,14 @@ from typing import TypeAlias
 
 import numpy as np
 import sympy as sp
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from physfeat.errors import PhysfeatError, UnitError
 from physfeat.groups.dimensions import Dimensions, describe, dimension, dimension_of
 from physfeat.groups.exact import echelon
 from physfeat.groups.group import Exponent, Group
 from physfeat.groups.scaling import Scaling
-from physfeat.quantities.rows import case_codes, row_weights
+from physfeat.quantities.sieve import require_column
 from physfeat.quantities.table import Quantities
 
 Written: TypeAlias = Group | Mapping[str, Exponent] | sp.Expr
@@ -35,7 +35,7 @@ class Request:
     target: str
     inputs: tuple[str, ...]
     cases: str | None
-    weight: NDArray[np.float64]
+    weights: str | ArrayLike | None
     scale: Group | None
     keep: tuple[Group, ...]
     compare: tuple[tuple[Group | None, tuple[Group, ...]], ...]  # a scale, if given, and groups
@@ -82,10 +82,10 @@ def check(
         raise PhysfeatError(f"There is no critic {critic!r}. Choose from: {', '.join(CRITICS)}.")
     if not isinstance(seed, int | np.integer) or seed < 0:
         raise PhysfeatError(f"seed is {seed!r}. Give a whole number, zero or more.")
-    if cases is not None:
-        case_codes(data, cases)
-    weight = row_weights(data, weights)
-    roles = {target, *others, cases, weights if isinstance(weights, str) else None}
+    weighing = weights if isinstance(weights, str) else None
+    require_column(data.frame, cases, "cases")
+    require_column(data.frame, weighing, "weights")
+    roles = {target, *others, cases, weighing}
     _require_column(data, target, "target")
     if inputs is None:
         names = [
@@ -126,7 +126,7 @@ def check(
         target=target,
         inputs=tuple(names),
         cases=cases,
-        weight=weight,
+        weights=weights,
         scale=pinned,
         keep=kept,
         compare=rivals,

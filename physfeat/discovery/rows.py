@@ -1,16 +1,19 @@
 """Choosing the rows and columns that a search reads, whatever order they came in."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from physfeat.errors import PhysfeatError
 from physfeat.groups.dimensions import dimension
-from physfeat.quantities.rows import case_codes
+from physfeat.quantities.census import Census
+from physfeat.quantities.drawing import draw
+from physfeat.quantities.sieve import Sieve, Sifted, Values, missing, with_weights
 from physfeat.quantities.table import Quantities
 
 Array = NDArray[np.float64]
@@ -47,26 +50,20 @@ def choose_rows(
     target: str,
     inputs: Sequence[str],
     cases: str | None,
-    weight: Array,
+    weights: str | ArrayLike | None,
     seed: int,
 ) -> Rows:
     """Count the rows that cannot be used, and draw a sample with every case and the extremes."""
-    values = {name: data.frame[name].to_numpy(float) for name in (*inputs, target)}
-    usable, left_out = _usable(values, target, weight)
-    if left_out:
-        values = {name: column[usable] for name, column in values.items()}
-    case = case_codes(data, cases)[usable] if cases else None
-
-    def content(name: str) -> tuple[object, ...]:
-        size = np.abs(values[name])
-        outline = (float(f"{s:.8e}") for s in (size.mean(), size.min(), size.max()))
-        return (sorted(dimension(data.columns[name].si).items()), *outline, name)
-
-    names = sorted(inputs, key=content)
-    chosen = _draw([values[name] for name in (*names, target)], case, seed)
-    labels = [] if case is None else [case[chosen]]
-    setting = _codes([*labels, *(values[name][chosen] for name in names)])
-    observed, weight = values[target][chosen], weight[usable][chosen]
+    terms = {term for name in inputs for term in data.sums.get(name, ())}
+    read = partial(_read, {*inputs, target, *terms})
+    frame, weights = with_weights(data.frame, weights)
+    census = Census.of(frame, Sieve(read, (missing(sorted([*inputs, target])),), cases, weights))
+    names, drawn = _sample(census, data, target, inputs, seed)
+    if (fewer := _without_zeros(census, drawn.values, target, inputs)) is not census:
+        census, (names, drawn) = fewer, _sample(fewer, data, target, inputs, seed)
+    values, chosen = drawn.values, np.arange(len(drawn.case))
+    setting = _codes([drawn.case, *(values[name] for name in names)])
+    observed, weight = values[target], drawn.weight / drawn.weight.max()
     repeats = len(chosen) - (setting.max() + 1)
     # Repeats share whatever error their setting has, so they are one observation: their median.
     if repeats and len(chosen) - repeats >= FEWEST_ROWS:
@@ -74,20 +71,20 @@ def choose_rows(
         observed, weight = merged["target"].to_numpy(), merged["weight"].to_numpy()
         chosen = chosen[np.unique(setting, return_index=True)[1]]
     sampled = {name: values[name][chosen] for name in names}
+    case: NDArray[np.intp] | None
     if len(chosen) == len(setting) and repeats:
         case, repeats = setting, 0  # too few settings to merge: each is a case
     else:
-        case = _shared_settings(sampled) if case is None else _codes([case[chosen]])
-    terms = {term for name in inputs for term in data.sums.get(name, ())}
+        case = _shared_settings(sampled) if cases is None else _codes([drawn.case[chosen]])
     return Rows(
         inputs=sampled,
-        terms={name: data.frame[name].to_numpy(float)[usable][chosen] for name in terms},
+        terms={name: values[name][chosen] for name in terms},
         target=observed,
         weight=weight / weight.mean(),
         case=case,
-        usable=len(values[target]),
+        usable=census.usable,
         repeats=int(repeats),
-        left_out=left_out,
+        left_out=census.left_out,
     )
 
 
@@ -101,65 +98,73 @@ def _codes(columns: Sequence[NDArray[Any]]) -> NDArray[np.intp]:
 
 def is_zero(values: Array) -> NDArray[np.bool_]:
     """Where a column holds zero, or round-off for it."""
+    return np.abs(values) <= _round_off(values)
+
+
+def _round_off(values: Array) -> float:
+    """The size up to which a column's values stand for zero."""
     size = np.abs(values)
-    zero: NDArray[np.bool_] = size <= ROUND_OFF * np.quantile(size, 0.9)
+    limit = float(ROUND_OFF * np.quantile(size, 0.9))
+    zero = size <= limit
     # A column that really spans so many decades has no gap above its small values.
-    if zero.any() and not zero.all() and size[~zero].min() < GAP * size[zero].max():
-        return np.equal(size, 0)
-    return zero
+    return (
+        0 if zero.any() and not zero.all() and size[~zero].min() < GAP * size[zero].max() else limit
+    )
 
 
-def _usable(
-    values: Mapping[str, Array], target: str, weight: Array
-) -> tuple[NDArray[np.bool_], dict[str, int]]:
-    usable, left_out = np.ones(len(weight), dtype=bool), {}
+def _read(names: Iterable[str], rows: pd.DataFrame) -> Values:
+    return {name: rows[name].to_numpy(float) for name in names}
 
-    def set_aside(reason: str, rows: NDArray[np.bool_]) -> None:
-        if count := int(np.count_nonzero(rows & usable)):
-            left_out[reason] = count
-            usable[rows] = False
 
-    set_aside("zero weight", weight == 0)
-    for name in sorted(values):
-        set_aside(f"{name} is missing or infinite", ~np.isfinite(values[name]))
-    if usable.any():
-        zero = is_zero(np.where(usable, values[target], 0))
-        for name in sorted(values.keys() - {target}) if (zero & usable).any() else ():
-            vanishes = is_zero(np.where(usable, values[name], 0))
-            if not vanishes.all():  # 0 = 0 holds under any exponents
-                set_aside(f"{target} and {name} are both zero", zero & vanishes)
-        rest = values[target][usable & ~zero]
-        if len(rest) > (1 - RARE_ZEROS) * usable.sum() and (rest.min() > 0 or rest.max() < 0):
-            set_aside(f"{target} is zero, and has no logarithm", zero)
-    if usable.sum() < FEWEST_ROWS:
-        lost = "".join(f" In {count} rows, {reason}." for reason, count in left_out.items())
+def _sample(
+    census: Census, data: Quantities, target: str, inputs: Sequence[str], seed: int
+) -> tuple[list[str], Sifted]:
+    """The inputs in an order that their content sets, and rows drawn in that order."""
+    if census.usable < FEWEST_ROWS:
+        lost = "".join(f" In {count} rows, {reason}." for reason, count in census.left_out.items())
         raise PhysfeatError(
-            f"Too few rows to discover what governs {target!r}: {usable.sum()} usable, and at "
+            f"Too few rows to discover what governs {target!r}: {census.usable} usable, and at "
             f"least {FEWEST_ROWS} are needed.{lost} Add rows, or leave incomplete columns out "
             "of `inputs`."
         )
-    return usable, left_out
+
+    def content(name: str) -> tuple[object, ...]:
+        low, high, total = census.extents[name]
+        outline = (float(f"{size:.8e}") for size in (total / census.usable, low, high))
+        return (sorted(dimension(data.columns[name].si).items()), *outline, name)
+
+    names = sorted(inputs, key=content)
+    drawn = draw(
+        census, MOST_ROWS, [*names, target], lambda values: map(values.__getitem__, names), seed
+    )
+    return names, drawn.rows
 
 
-def _draw(columns: Sequence[Array], case: NDArray[np.intp] | None, seed: int) -> NDArray[np.intp]:
-    """Order rows by a scramble of their own values, which round-off does not disturb."""
-    scramble = np.zeros(len(columns[0]))
-    factors = np.random.default_rng(seed).uniform(500, 1000, len(columns))
-    for factor, column in zip(factors, columns, strict=True):
-        size = np.abs(column)
-        scramble += factor * (np.log(np.maximum(size, 1e-300)) + (column < 0))
-    scramble -= np.floor(scramble)
-    # Small cases come up sooner, so that each case gives about as many rows.
-    turn = scramble if case is None else scramble * np.bincount(case)[case]
-    extremes: list[np.intp] = []
-    if len(turn) > MOST_ROWS:
-        for column in columns[:-1]:
-            for end in (column.min(), column.max()):
-                rows = np.flatnonzero(column == end)
-                extremes.append(rows[turn[rows].argmin()])
-    first = np.argpartition(turn, min(MOST_ROWS, len(turn)) - 1)[:MOST_ROWS]
-    chosen = np.concatenate([first[np.argsort(turn[first])], np.array(extremes, dtype=np.intp)])
-    return chosen[np.sort(np.unique(chosen, return_index=True)[1])]
+def _without_zeros(census: Census, sample: Values, target: str, inputs: Sequence[str]) -> Census:
+    """The rows less those whose target is zero and says nothing. The sample tells what zero is."""
+    limits = {name: _round_off(sample[name]) for name in (*inputs, target)}
+    extent, limit = census.extents[target], limits[target]
+    if extent.low > limit or extent.high < -limit:
+        return census
+    varying = [name for name in sorted(inputs) if census.extents[name].largest > limits[name]]
+
+    def both_zero(values: Values) -> Iterator[tuple[str, NDArray[np.bool_]]]:
+        zero = np.abs(values[target]) <= limit
+        for name in varying if zero.any() else ():  # 0 = 0 holds under any exponents
+            yield (
+                f"{target} and {name} are both zero",
+                zero & (np.abs(values[name]) <= limits[name]),
+            )
+
+    reason, sieve = f"{target} is zero, and has no logarithm", census.sieve.plus(both_zero)
+    rest = Census.of(
+        census.frame, sieve.plus(lambda values: [(reason, np.abs(values[target]) <= limit)])
+    )
+    if rest.usable == census.usable:
+        return census
+    zeros, (low, high, _) = rest.left_out.get(reason, 0), rest.extents[target]
+    rare = zeros < RARE_ZEROS * (rest.usable + zeros) and (low > 0 or high < 0)
+    return rest if rare or not zeros else Census.of(census.frame, sieve)
 
 
 def _shared_settings(inputs: Mapping[str, Array]) -> NDArray[np.intp] | None:

@@ -95,7 +95,7 @@ def study(request: Request) -> Study:
     """Search the target's mean; then with sums of inputs; and its spread if the mean is empty."""
     _require_device(request.device)
     rows = choose_rows(
-        request.data, request.target, request.inputs, request.cases, request.weight, request.seed
+        request.data, request.target, request.inputs, request.cases, request.weights, request.seed
     )
     mean = _study(request, rows)
     if not mean.informative:

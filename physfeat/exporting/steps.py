@@ -71,8 +71,9 @@ class Steps:
             is_sum = name in group.sums
             base = self._sum(name, group.sums[name]) if is_sum else sp.Symbol(self.inputs[name])
             base = sp.Abs(base, evaluate=False) if name in group.absolute else base
-            power = sp.Pow(base, sp.Rational(exponent), evaluate=False)
-            factors.append(base if exponent == 1 else power)
+            size = sp.Rational(abs(exponent))
+            power = base if size == 1 else sp.Pow(base, size, evaluate=False)
+            factors.append(power if exponent > 0 else sp.Pow(power, -1, evaluate=False))
         return factors
 
     def _sum(self, label: str, terms: Mapping[str, int]) -> sp.Symbol:

@@ -122,9 +122,15 @@ class Group:
         )
         with np.errstate(all="ignore"):
             for name, exponent in self.exponents.items():
-                terms = self.sums.get(name, {name: 1})
-                base = sum(k * np.asarray(table[c], dtype=float) for c, k in terms.items())
-                result *= (np.abs(base) if name in self.absolute else base) ** float(exponent)
+                if name in self.sums:
+                    terms = self.sums[name].items()
+                    base = np.asarray(sum(k * np.asarray(table[c], dtype=float) for c, k in terms))
+                else:
+                    base = np.asarray(table[name], dtype=float) + 0.0  # which turns -0.0 into 0.0
+                base = np.abs(base) if name in self.absolute else base
+                # Dividing by a root or a square is far quicker than a negative power.
+                power = base if abs(exponent) == 1 else base ** abs(float(exponent))
+                (np.multiply if exponent > 0 else np.divide)(result, power, out=result)
         return result
 
     def __mul__(self, other: Any) -> Any:

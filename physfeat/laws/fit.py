@@ -12,11 +12,12 @@ from physfeat.errors import PhysfeatError
 from physfeat.groups.group import Group
 from physfeat.groups.scaling import Scaling
 from physfeat.groups.textbook import name_groups
+from physfeat.laws.finishing import on_all_rows
 from physfeat.laws.knowledge import Limits, limit_rows, own_terms
 from physfeat.laws.law import Law
 from physfeat.laws.measuring import Ruler
 from physfeat.laws.picking import pick
-from physfeat.laws.rows import usable_rows
+from physfeat.laws.rows import MOST_SEARCHED, usable_rows
 from physfeat.laws.search import Wishes, searched
 from physfeat.laws.space import Space
 from physfeat.quantities.table import Quantities
@@ -55,14 +56,19 @@ def fit_law(
     _check_arguments(data, max_terms, sign, seed)
     _check_scaling(found)
     found = replace(_as_scaling(found), groups=name_groups(found.groups, data.units))
-    rows, left_out, data_hash = usable_rows(data, found, weights)
+    rows, whole = usable_rows(data, found, weights, seed)
     if polynomial:
         _check_independent(rows.points.space)
     with np.errstate(all="ignore"):
         given = own_terms(terms, rows.points)
         wishes = Wishes(max_terms, polynomial, given, limit_rows(limits or {}, rows), sign)
         search = searched(rows, wishes, seed)
-        return pick(search, Ruler(rows, search.noise, data.columns, left_out, seed, data_hash))
+        ruler = Ruler(
+            rows, search.noise, data.columns, whole.census.left_out, seed, whole.data_hash
+        )
+        law = pick(search, ruler)
+        sampled = whole.census.usable > MOST_SEARCHED
+        return on_all_rows(law, search, ruler, whole) if sampled else law
 
 
 def _as_scaling(found: Scaling) -> Scaling:

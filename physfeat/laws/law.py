@@ -3,6 +3,7 @@
 import operator
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from os import PathLike
 from typing import Any
 
@@ -12,9 +13,11 @@ import sympy as sp
 
 from physfeat.errors import PhysfeatError
 from physfeat.groups.scaling import Scaling
-from physfeat.laws import text, uncertainty
+from physfeat.laws import checking, text, uncertainty
 from physfeat.laws.evaluate import Array, evaluate, with_limits
-from physfeat.quantities.convert import as_given, si_values
+from physfeat.laws.noise import Mix
+from physfeat.quantities.convert import as_given, frame_of, in_si_pieces
+from physfeat.quantities.pieces import per_partition
 from physfeat.quantities.table import Column, Quantities
 
 
@@ -57,6 +60,11 @@ class Scatter:
     freedom: float  # independent observations, less the constants
     quantiles: tuple[float, ...] = ()  # of |residual|/deviation, at `uncertainty.TAIL_SHARES`
 
+    @property
+    def mix(self) -> Mix:
+        """The three standard deviations."""
+        return Mix(self.additive, self.relative, self.scaled)
+
 
 def _as_expression(operation: Callable[[Any, Any], Any]) -> tuple[Callable[..., sp.Expr], ...]:
     """The methods that apply an operator to a law's expression, on the left and on the right."""
@@ -83,7 +91,7 @@ class Law:
     rows_used: int
     rows_left_out: Mapping[str, int]  # reason -> number of rows
     seed: int
-    data_hash: str  # SHA-256 of the target's and the inputs' SI values, as for a discovery
+    data_hash: str  # of the target's and the inputs' SI values, as for a discovery
     front: tuple["Law", ...] = ()  # competing fits, shortest first; their own fronts are empty
     pick: int = 0  # this law's place in `front`
 
@@ -119,15 +127,25 @@ class Law:
             raise PhysfeatError(f"There is no fit {index!r}. Choose from 0 to {count - 1}.")
         return replace(self.front[index], front=self.front, pick=int(index) % count)
 
+    @property
+    def numbers(self) -> dict[str, float]:
+        """The value of each constant, by name."""
+        return {constant.name: constant.value for constant in self.constants}
+
+    def groups(self, table: Mapping[str, Array]) -> dict[str, Array]:
+        """The value of each group, by name, from an array of SI values for each of `inputs`."""
+        return {str(group.name): group.values(table) for group in self.scaling.groups}
+
     def values(
         self, table: Mapping[str, Array], constants: Mapping[str, float] | None = None
     ) -> Array:
         """The target in SI, from an array of SI values for each of `inputs`."""
-        numbers = {c.name: c.value for c in self.constants} | dict(constants or {})
+        numbers = self.numbers | dict(constants or {})
 
         def target(rows: Mapping[str, Array]) -> Array:
-            groups = {str(group.name): group.values(rows) for group in self.scaling.groups}
-            return self.scaling.scale.values(rows) * evaluate(self.form, groups | numbers)
+            result = self.scaling.scale.values(rows)
+            result *= evaluate(self.form, self.groups(rows) | numbers)
+            return result
 
         return with_limits(target, {name: np.asarray(table[name], dtype=float) for name in table})
 
@@ -137,9 +155,13 @@ class Law:
         A power that is not whole is NaN for a negative base, cube roots included. Where the
         result is NaN and inputs are exactly zero, they are replaced by 1e-40 and the formula is
         evaluated again, which gives the limit there; that second result stands if it is finite.
+        The prediction for a Dask dataframe is lazy too.
         """
-        table, index = self._table(rows, self.inputs)
-        return as_given(self.values(table), self.columns[self.target], index, self.target)
+        return per_partition(frame_of(rows), self._predict)
+
+    def _predict(self, frame: pd.DataFrame) -> "pd.Series[Any]":
+        values = self._by_row(frame, self.values)
+        return as_given(values, self.columns[self.target], frame.index, self.target)
 
     def interval(
         self, rows: pd.DataFrame | Quantities, level: float = 0.95, *, scatter: bool = True
@@ -148,23 +170,24 @@ class Law:
 
         With `scatter=False` it is the narrower one that holds the law's own value.
         """
-        table, index = self._table(rows, self.inputs)
-        ends = zip(("low", "high"), uncertainty.interval(self, table, level, scatter), strict=True)
-        column = self.columns[self.target]
-        return pd.DataFrame({name: as_given(end, column, index, name) for name, end in ends})
+        uncertainty.require_share("level", level)
 
-    def check(
-        self, rows: pd.DataFrame | Quantities, false_alarm: float = 0.01
-    ) -> uncertainty.Check:
+        def ends(frame: pd.DataFrame) -> pd.DataFrame:
+            both = self._by_row(frame, partial(uncertainty.interval, self, level, scatter))
+            named, column = zip(("low", "high"), both, strict=True), self.columns[self.target]
+            return pd.DataFrame({name: as_given(v, column, frame.index, name) for name, v in named})
+
+        return per_partition(frame_of(rows), ends)
+
+    def _by_row(
+        self, frame: pd.DataFrame, function: Callable[[Mapping[str, Array]], Array]
+    ) -> Array:
+        pieces = in_si_pieces(frame, {name: self.columns[name] for name in self.inputs}, function)
+        return np.concatenate(pieces, axis=-1)
+
+    def check(self, rows: pd.DataFrame | Quantities, false_alarm: float = 0.01) -> checking.Check:
         """Which rows break the law. Of those that obey it, at most `false_alarm` seem to."""
-        return uncertainty.check(self, *self._table(rows, tuple(self.columns)), false_alarm)
-
-    def _table(
-        self, rows: pd.DataFrame | Quantities, names: tuple[str, ...]
-    ) -> tuple[dict[str, Array], Any]:
-        table = si_values(rows, {name: self.columns[name] for name in names})
-        index = (rows.frame if isinstance(rows, Quantities) else rows).index
-        return table or {self.target: np.ones(len(index))}, index  # a constant law has no inputs
+        return checking.check(self, frame_of(rows), false_alarm)
 
     def save(self, path: str | PathLike[str], *, overwrite: bool = False) -> None:
         """Write the law to a file that `physfeat.load` reads."""

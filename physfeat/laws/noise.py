@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property, reduce
 from itertools import combinations_with_replacement
 from math import comb, hypot
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -46,7 +47,9 @@ class Mix:
 
     def deviations(self, prediction: Array, scale: Array) -> Array:
         """Each row's standard deviation."""
-        return np.hypot(np.hypot(self.additive, self.relative * prediction), self.scaled * scale)
+        parts = ((self.additive, 1.0), (self.relative, prediction), (self.scaled, scale))
+        sizes: list[Any] = [np.abs(share * values) for share, values in parts if share]
+        return np.full(len(prediction), reduce(np.hypot, sizes or [0.0]))
 
 
 def rounding_of(prediction: Array) -> Array:

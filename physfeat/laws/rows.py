@@ -1,9 +1,12 @@
 """The rows that a law is fitted to, and why the others are not."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from physfeat.errors import PhysfeatError, UnitError
@@ -12,8 +15,10 @@ from physfeat.groups.group import Group
 from physfeat.groups.scaling import Scaling
 from physfeat.laws.evaluate import Array
 from physfeat.laws.space import Points, Space
+from physfeat.quantities.census import Census
+from physfeat.quantities.drawing import draw
 from physfeat.quantities.fingerprint import fingerprint
-from physfeat.quantities.rows import case_codes, row_weights
+from physfeat.quantities.sieve import Sieve, Values, missing, with_weights
 from physfeat.quantities.table import Quantities
 
 # A constant and its interval need more rows than this.
@@ -22,6 +27,10 @@ FEWEST_ROWS = 4
 RARE_ZEROS = 0.25
 # Squares of the target, of a group and of their reciprocals must stay doubles.
 EXTREME = 1e120
+# A longer table is searched on this many of its rows. The constants and errors come from all.
+MOST_SEARCHED = 20_000
+# Among a row's values, the key of the scale: unlike text, it cannot be a column's name.
+SCALE = ("scale",)
 
 
 @dataclass(frozen=True)
@@ -32,6 +41,7 @@ class Rows:
     target: Array
     weights: Array  # the user's, on squared residuals
     cases: NDArray[np.intp] | None
+    typical_weight: float = 1.0  # by which the user's were divided
 
     def take(self, rows: NDArray[np.intp]) -> "Rows":
         """Some of the rows."""
@@ -48,62 +58,81 @@ class Rows:
         return Rows(Points(self.points.space, table), target, weights, None)
 
 
+class Whole(NamedTuple):
+    """The table that some `Rows` are, or were drawn from."""
+
+    census: Census
+    copies: float  # how often it holds each of those rows
+    data_hash: str
+
+
 def usable_rows(
-    data: Quantities, found: Scaling, weights: str | ArrayLike | None
-) -> tuple[Rows, dict[str, int], str]:
-    """The usable rows, how many are left out for each reason, and a hash of the values."""
+    data: Quantities, found: Scaling, weights: str | ArrayLike | None, seed: int = 0
+) -> tuple[Rows, Whole]:
+    """The usable rows, or of a long table a sample with every case and the extremes."""
     _check_dimensions(data, found)
-    parts = (found.scale, *found.groups)
+    parts, target = (found.scale, *found.groups), found.target
     sums = {**data.sums, **{name: terms for part in parts for name, terms in part.sums.items()}}
     needed = list(dict.fromkeys(name for part in parts for name in part.powers))
-    spare = [name for name in found.inputs if name in data.columns and name != found.target]
-
-    def factor(name: str) -> Array:
-        return Group({name: 1}, sums=sums).values(data.frame)
-
-    target, weight = factor(found.target), row_weights(data, weights)
-    table = {name: factor(name) for name in (*needed, *spare)}
-    usable, left_out = np.ones(len(target), dtype=bool), {}
-
-    def leave_out(reason: str, rows: NDArray[np.bool_]) -> None:
-        if count := int((rows & usable).sum()):
-            left_out[reason] = count
-            usable[rows] = False
-
-    leave_out("zero weight", weight == 0)
-    for name, column in {found.target: target, **{name: table[name] for name in needed}}.items():
-        leave_out(f"{name} is missing or infinite", ~np.isfinite(column))
-    values = {str(group.name): group.values(data.frame) for group in found.groups}
-    for name, column in {"the scale": found.scale.values(data.frame), **values}.items():
-        leave_out(f"{name} is undefined", ~np.isfinite(column))
-    leave_out("the scale is zero", found.scale.values(data.frame) == 0)
-    signs = np.sign(target[usable])
-    if signs.size and np.ptp(signs) == 1 and np.mean(signs == 0) < RARE_ZEROS:
-        leave_out(f"{found.target} is zero", target == 0)
-    _check_enough(target[usable], found.target, left_out)
-    for name, column in {found.target: target, **values}.items():
-        _check_size(column[usable], name)
-
-    table = {
-        n: v for n, v in sorted(table.items()) if np.isfinite(v[usable]).all() and v[usable].any()
-    }
-    if empty := [name for name in needed if name not in table]:
+    spare = [name for name in found.inputs if name in data.columns and name != target]
+    factors = {name: Group({name: 1}, sums=sums) for name in (target, *needed, *spare)}
+    groups = {str(group.name): group for group in found.groups}
+    frame, weights = with_weights(data.frame, weights)
+    sieve = Sieve(
+        partial(_read, {**factors, **groups, SCALE: found.scale}),
+        (missing([target, *needed]), partial(_undefined, list(groups))),
+        found.cases if found.cases in frame.columns else None,
+        weights,
+    )
+    census = _without_rare_zeros(Census.of(frame, sieve), target)
+    _check_enough(census, target)
+    for name in (target, *groups):
+        _check_size(census.extents[name].largest, name)
+    names = [n for n in sorted({*needed, *spare}) if 0 < census.extents[n].largest < np.inf]
+    if empty := [name for name in needed if name not in names]:
         raise PhysfeatError(f"{empty[0]!r} is zero on every row. Leave it out of the scaling.")
-    order = np.flatnonzero(usable)
-    order = order[np.lexsort([column[order] for column in (*table.values(), target)])]
-    table = {name: column[order] for name, column in table.items()}
-    table = table or {found.target: np.ones(len(order))}  # a constant law has no inputs
-    space = Space(found, table, data.units, sums)
-    points = Points(space, table | {name: column[order] for name, column in values.items()})
-    cases = (
-        case_codes(data, found.cases)[order] if found.cases and found.cases in data.frame else None
-    )
-    cases = cases if cases is not None and np.ptp(cases) else None
+
+    watched = partial(_watched, [*names, *groups, SCALE])
+    drawn, copies = draw(census, MOST_SEARCHED, [*names, target], watched, seed)
+    values, weight, case = drawn.take(np.lexsort([drawn.values[n] for n in (*names, target)]))
+    table = {name: values[name] for name in names} or {target: np.ones(len(case))}  # a constant
+    points = Points(Space(found, table, data.units, sums), table | {n: values[n] for n in groups})
+    typical = float(weight.max() * (weight / weight.max()).mean())  # which cannot overflow
+    hashed = {target, *spare, *(column for part in parts for column in part.columns)}
     return (
-        Rows(points, target[order], weight[order] / weight[order].mean(), cases),
-        left_out,
-        fingerprint(data, {found.target, *spare, *(c for part in parts for c in part.columns)}),
+        Rows(points, values[target], weight / typical, case if np.ptp(case) else None, typical),
+        Whole(census, copies, fingerprint(data, hashed)),
     )
+
+
+def _read(groups: Mapping[Any, Group], rows: pd.DataFrame) -> Values:
+    """The columns of these groups, and the groups."""
+    needed = {column for group in groups.values() for column in group.columns}
+    columns = {name: rows[name].to_numpy(float) for name in needed}
+    return columns | {key: g.values(columns) for key, g in groups.items() if key not in columns}
+
+
+def _undefined(groups: Sequence[str], values: Values) -> Iterator[tuple[str, NDArray[np.bool_]]]:
+    yield "the scale is undefined", ~np.isfinite(values[SCALE])
+    for name in groups:
+        yield f"{name} is undefined", ~np.isfinite(values[name])
+    yield "the scale is zero", values[SCALE] == 0
+
+
+def _without_rare_zeros(census: Census, target: str) -> Census:
+    low, high, _ = census.extents[target]
+    if (low == 0) == (high == 0):
+        return census
+    sieve = census.sieve.plus(lambda values: [(f"{target} is zero", values[target] == 0)])
+    rest = Census.of(census.frame, sieve)
+    return rest if census.usable - rest.usable < RARE_ZEROS * census.usable else census
+
+
+def _watched(keys: Sequence[Any], values: Values) -> Iterator[Array]:
+    """The extremes of a law's range, and the zeros of signed values, on which it must be finite."""
+    for key in keys:
+        yield values[key]
+        yield np.abs(values[key])
 
 
 def _check_dimensions(data: Quantities, found: Scaling) -> None:
@@ -137,18 +166,19 @@ def _check_dimensions(data: Quantities, found: Scaling) -> None:
         wanted = {}
 
 
-def _check_enough(target: Array, name: str, left_out: Mapping[str, int]) -> None:
-    if len(target) < FEWEST_ROWS:
-        reasons = "".join(f" {count} left out: {reason}." for reason, count in left_out.items())
+def _check_enough(census: Census, target: str) -> None:
+    if census.usable < FEWEST_ROWS:
+        reasons = "".join(f" {n} left out: {reason}." for reason, n in census.left_out.items())
         raise PhysfeatError(
-            f"A law needs {FEWEST_ROWS} usable rows or more, and there are {len(target)}.{reasons}"
+            f"A law needs {FEWEST_ROWS} usable rows or more, and there are {census.usable}."
+            + reasons
         )
-    if not target.any():
-        raise PhysfeatError(f"{name!r} is zero on every row, so there is no law to fit.")
+    if not census.extents[target].largest:
+        raise PhysfeatError(f"{target!r} is zero on every row, so there is no law to fit.")
 
 
-def _check_size(values: Array, name: str) -> None:
-    if values.any() and not 1 / EXTREME < np.abs(values).max() < EXTREME:
+def _check_size(largest: float, name: str) -> None:
+    if largest and not 1 / EXTREME < largest < EXTREME:
         raise PhysfeatError(
-            f"{name!r} reaches {np.abs(values).max():g} in SI, too extreme to square. Rescale it."
+            f"{name!r} reaches {largest:g} in SI, too extreme to square. Rescale it."
         )

@@ -96,16 +96,13 @@ class Column:
 
     def spanning(self, si: NDArray[np.float64]) -> "Column":
         """The column with the span of these SI values."""
-        if not (self.rescales and len(si)):
-            return self
-        span = float(np.fmin.reduce(si)), float(np.fmax.reduce(si))
-        if np.isinf(span).any():
-            return self.spanning(si[np.isfinite(si)])
-        return replace(self, span=None if np.isnan(span).any() else span)
+        if not (self.rescales and len(ends := finite_ends(si))):
+            return replace(self, span=None)
+        return replace(self, span=(float(ends[0]), float(ends[1])))
 
     def spans(self, si: NDArray[np.float64]) -> bool:
         """Whether no finite one of these SI values lies outside `span`, and some lie inside."""
-        theirs = replace(self, span=None).spanning(si).span
+        theirs = self.spanning(si).span
         return bool(self.span and theirs and self.span[0] <= theirs[0] <= theirs[1] <= self.span[1])
 
     def converts_like(self, other: "Column") -> bool:
@@ -115,6 +112,14 @@ class Column:
             and math.isclose(self.factor, other.factor)
             and math.isclose(self.offset, other.offset)
         )
+
+
+def finite_ends(values: NDArray[np.float64]) -> NDArray[np.float64]:
+    """The lowest and highest finite value, or nothing if there is none."""
+    if not len(values):
+        return values
+    ends = np.array([np.fmin.reduce(values), np.fmax.reduce(values)])
+    return ends if np.isfinite(ends).all() else finite_ends(values[np.isfinite(values)])
 
 
 def _finite(number: Any, key: str) -> float:

@@ -1,7 +1,7 @@
 """Between the units that quantities are given in and SI."""
 
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -13,8 +13,11 @@ from physfeat.quantities.column import Column
 from physfeat.quantities.headers import Header, refuse_duplicates, split_headers
 from physfeat.quantities.marker import marked
 from physfeat.quantities.numerals import to_numbers
+from physfeat.quantities.pieces import in_slices, is_lazy
 from physfeat.quantities.table import Quantities
 from physfeat.quantities.units import unit_text
+
+T = TypeVar("T")
 
 
 def si_values(
@@ -27,12 +30,9 @@ def si_values(
     unless its values suggest that it came from that frame and lost the mark: that is refused.
     A constant is filled in where the rows lack it.
     """
-    frame = rows.frame if isinstance(rows, Quantities) else rows
-    require_frame(frame)
+    frame = frame_of(rows)
     headers = split_headers(frame.columns)
-    in_si: dict[str, object] = {name: each.si for name, each in marked(frame).items()}
-    if isinstance(rows, Quantities):
-        in_si = dict(rows.units)
+    in_si = {name: each.si for name, each in marked(frame).items()}
     values, bare = {}, {}
     for name, declared in columns.items():
         at = [i for i, header in enumerate(headers) if name in (header.name, header.typed)]
@@ -56,21 +56,39 @@ def si_values(
     return values
 
 
+def in_si_pieces(
+    frame: pd.DataFrame,
+    columns: Mapping[str, Column],
+    function: Callable[[Mapping[str, NDArray[np.float64]]], T],
+) -> list[T]:
+    """A function of the `si_values` of each piece of the rows."""
+    table = si_values(frame, columns) or {"": np.ones(len(frame))}  # a constant has no inputs
+    return in_slices(len(frame), lambda rows: function({n: v[rows] for n, v in table.items()}))
+
+
+def frame_of(rows: pd.DataFrame | Quantities) -> pd.DataFrame:
+    """The rows as a dataframe. That of `Quantities` is marked as being in SI."""
+    if isinstance(rows, Quantities):
+        return rows.marked_frame
+    require_frame(rows)
+    return rows
+
+
 def as_given(si: NDArray[np.float64], column: Column, index: Any, name: str) -> pd.Series:
     """SI values as a pint-pandas column, in the unit that the quantity was given in."""
     import pint_pandas
 
-    values = (np.asarray(si, dtype=float) - column.offset) / column.factor
+    values = (si - column.offset) / column.factor if column.rescales else si
     dtype = pint_pandas.PintType(column.given, "float64")  # type: ignore[no-untyped-call]
     array = pint_pandas.PintArray(values, dtype)  # type: ignore[no-untyped-call]
-    return pd.Series(array, index=index, name=name)
+    return pd.Series(array, index=index, name=name, copy=False)
 
 
 def require_frame(frame: object) -> None:
     """Raise unless `frame` is a dataframe."""
-    if not isinstance(frame, pd.DataFrame):
+    if not (isinstance(frame, pd.DataFrame) or is_lazy(frame)):
         raise PhysfeatError(
-            f"Expected a pandas DataFrame, not {type(frame).__name__}. "
+            f"Expected a pandas DataFrame or a Dask one, not {type(frame).__name__}. "
             "Use pandas.DataFrame(...) for arrays, or physfeat.read for a file."
         )
 

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from numbers import Real
 from typing import Any
 
@@ -24,6 +25,7 @@ from physfeat.quantities.convert import (
 from physfeat.quantities.headers import Header, refuse_duplicates, split_headers
 from physfeat.quantities.marker import marked
 from physfeat.quantities.numerals import SAMPLE_CELLS, share_of_numbers, to_numbers
+from physfeat.quantities.pieces import first_rows, is_lazy, per_partition
 from physfeat.quantities.table import Quantities
 from physfeat.quantities.units import unit_text
 
@@ -51,9 +53,26 @@ def declare(
     Units come from `units`, from pint-pandas dtypes, or from headers such as `U [m/s]`.
     `units={"run": None}` leaves a column as it is. `constants={"g": "9.81 m/s^2"}` adds
     quantities that are not columns. Print the result to see how each unit was read.
+    A Dask dataframe stays one: it is converted, a partition at a time, whenever it is used.
     """
     require_frame(frame)
-    return quantify(frame, units, constants, None)
+    if not is_lazy(frame):
+        return quantify(frame, units, constants, None)
+    # The first rows settle how each column is read, and every partition is then read that way.
+    first = quantify(first_rows(frame, SAMPLE_CELLS), units, constants, None)
+    names = list(first.frame.columns[: len(frame.columns)])
+    return replace(first, frame=per_partition(frame, partial(_read_like, names, first.columns)))
+
+
+def _read_like(names: list[str], columns: Mapping[str, Column], rows: pd.DataFrame) -> pd.DataFrame:
+    """Rows with these names for their columns, in SI, and with the constants."""
+    result = rows.set_axis(names, axis=1)
+    for name, column in columns.items():
+        if column.constant is not None:
+            result[name] = column.constant
+        elif column.rescales or result[name].dtype != np.float64:
+            result[name] = in_si_units(magnitudes(name, result[name], row_namer(rows)), column)
+    return result
 
 
 def quantify(

@@ -1,17 +1,34 @@
 """Identifying the data that a result came from."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from functools import partial
 
 import numpy as np
+import pandas as pd
 
+from physfeat.quantities.pieces import gather
 from physfeat.quantities.table import Quantities
+
+# An odd multiplier with well-spread bits: 2**64 over the golden ratio.
+MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
 def fingerprint(data: Quantities, names: Iterable[str]) -> str:
-    """The SHA-256 of these columns' names and SI values, with rows in the table's order."""
-    digest = hashlib.sha256()
-    for name in sorted(names):
-        digest.update(name.encode(errors="backslashreplace") + b"\0")
-        digest.update(np.ascontiguousarray(data.frame[name].to_numpy(float), dtype="<f8").data)
-    return digest.hexdigest()
+    """A hash of these columns' names and SI values, whatever the order of rows and columns.
+
+    It tells tables apart, but is no proof against forgery.
+    """
+    ordered = sorted(names)
+    total = gather(data.frame, partial(_sum_of_row_hashes, ordered), lambda sums: sum(sums) % 2**64)
+    return hashlib.sha256(ascii((ordered, total)).encode()).hexdigest()
+
+
+def _sum_of_row_hashes(names: Sequence[str], rows: pd.DataFrame) -> int:
+    hashes = np.full(len(rows), MIXER)
+    # The last round, with no column, spreads the last column's high bits.
+    for column in (*(rows[name].to_numpy(float) for name in names), np.zeros(1)):
+        hashes ^= column.view(np.uint64)
+        hashes *= MIXER
+        hashes ^= hashes >> np.uint64(32)
+    return int(hashes.sum())

@@ -4,7 +4,8 @@ pandas deep-copies `attrs` at every step and writes it to Parquet as JSON, so it
 """
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
 from typing import NamedTuple
 
 import pandas as pd
@@ -24,13 +25,19 @@ class Converted(NamedTuple):
     high: float
 
 
-def mark(frame: pd.DataFrame, columns: Mapping[str, Column]) -> None:
-    """Record on `frame` that these columns are in SI."""
+def marker(columns: Mapping[str, Column]) -> Callable[[pd.DataFrame], pd.DataFrame]:
+    """A function that gives rows back with the mark that these columns are in SI."""
     marks = {
         name: Converted(unit_text(column.si), unit_text(column.given), *(column.span or (0, 0)))
         for name, column in columns.items()
     }
-    frame.attrs[KEY] = json.dumps(marks)
+    return partial(_with_mark, json.dumps(marks))
+
+
+def _with_mark(text: str, rows: pd.DataFrame) -> pd.DataFrame:
+    same = rows.copy(deep=False)
+    same.attrs[KEY] = text
+    return same
 
 
 def marked(frame: pd.DataFrame) -> dict[str, Converted]:

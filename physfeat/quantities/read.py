@@ -15,8 +15,9 @@ from physfeat.errors import PhysfeatError
 from physfeat.files import expanded
 from physfeat.quantities.combine import combine
 from physfeat.quantities.convert import row_namer
-from physfeat.quantities.declare import Constants, Source, Units, quantify
+from physfeat.quantities.declare import Constants, Source, Units, declare, quantify
 from physfeat.quantities.delimited import read_delimited
+from physfeat.quantities.pieces import dask_module, per_partition
 from physfeat.quantities.table import Quantities
 from physfeat.quantities.tecplot import is_tecplot, read_tecplot
 from physfeat.quantities.textfile import TextFile
@@ -25,7 +26,7 @@ from physfeat.quantities.workbook import read_workbook
 File = str | os.PathLike[str]
 
 _WORKBOOKS = (".xlsx", ".xlsm")
-_PARQUET = (".parquet", ".pq")
+PARQUET = (".parquet", ".pq")
 _UNSUPPORTED = (".xls", ".xlsb", ".ods", ".zip", ".szplt", ".h5", ".mat", ".npy", ".json")
 # What the libraries raise for a file that is cut short, or is not what its suffix says.
 _DAMAGED = (BadZipFile, EOFError, LookupError, ParseError, ValueError, csv.Error, zlib.error)
@@ -45,7 +46,8 @@ def read(
 
     Units come from headers such as `U [m/s]` or `U (m/s)`, from a second header row, or from
     `units`, as in `declare`. Several paths become one table, with each file's name in the label
-    column `case` (or `file`, if `case` is taken).
+    column `case` (or `file`, if `case` is taken). A folder of Parquet files opens as a Dask
+    dataframe, so it need not fit in memory.
 
     `encoding` is that of a text file, UTF-8 unless given. `sheet` is the name of a worksheet, or
     its position from 0. `names` are headers for a file that has none, or replace its own.
@@ -59,6 +61,10 @@ def read(
     paths = _paths(path)
     tables = []
     for each in paths:
+        if os.path.isdir(each):  # noqa: PTH112 - Path.is_dir raises on some errors
+            with _explained(each):
+                _require_alone(paths, sheet)
+                return declare(_renamed(_parquet_folder(each), headers), units, constants)
         with _explained(each):
             frame, source = _cells(each, encoding or "utf-8", sheet, headers, decimal)
         try:
@@ -88,8 +94,9 @@ def _cells(
         return read_workbook(path, sheet, names, decimal)
     if sheet is not None:
         raise PhysfeatError("It is not a workbook, so it has no sheets. Leave out sheet.")
-    if suffix in _PARQUET:
-        return _parquet(path, names, decimal)
+    if suffix in PARQUET:
+        frame = _renamed(pd.read_parquet(path), names)
+        return frame, Source(row_namer(frame), decimal)
     if suffix in _UNSUPPORTED:
         raise PhysfeatError(f"{suffix} files are not read. Save it as CSV, xlsx or Parquet.")
     file = TextFile(path, encoding)
@@ -99,16 +106,33 @@ def _cells(
     return read_delimited(file, names, decimal)
 
 
-def _parquet(
-    path: Path, names: list[str] | None, decimal: str | None
-) -> tuple[pd.DataFrame, Source]:
-    frame = pd.read_parquet(path)
-    frame = frame.reset_index(drop=not any(frame.index.names))
-    if names is not None:
-        if len(names) != frame.shape[1]:
-            raise PhysfeatError(f"It has {frame.shape[1]} columns, but names lists {len(names)}.")
-        frame = frame.set_axis(names, axis=1)
-    return frame, Source(row_namer(frame), decimal)
+def _require_alone(paths: Sequence[Path], sheet: str | int | None) -> None:
+    if len(paths) > 1 or sheet is not None:
+        raise PhysfeatError(
+            "It is a folder, which is read as one Parquet table. Give it alone, with no sheet."
+        )
+
+
+def _parquet_folder(path: Path) -> pd.DataFrame:
+    if not any(file.suffix.lower() in PARQUET for file in path.rglob("*")):
+        raise PhysfeatError(
+            "Cannot open it: it is a folder with no Parquet files. List other files by name."
+        )
+    # A path in full is the same for workers in other folders.
+    frame: pd.DataFrame = dask_module("dask.dataframe").read_parquet(path.resolve())
+    return frame
+
+
+def _renamed(frame: pd.DataFrame, names: list[str] | None) -> pd.DataFrame:
+    """A Parquet table with any named index among its columns, under the user's names."""
+
+    def renamed(rows: pd.DataFrame) -> pd.DataFrame:
+        rows = rows.reset_index(drop=not any(rows.index.names))
+        if names is not None and len(names) != rows.shape[1]:
+            raise PhysfeatError(f"It has {rows.shape[1]} columns, but names lists {len(names)}.")
+        return rows if names is None else rows.set_axis(names, axis=1)
+
+    return per_partition(frame, renamed)
 
 
 @contextmanager

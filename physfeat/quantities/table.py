@@ -1,16 +1,20 @@
 """A table in SI, with the unit in which each quantity was given."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 from html import escape
 from numbers import Real
 
+import numpy as np
 import pandas as pd
 import pint
+from numpy.typing import NDArray
 
 from physfeat.errors import PhysfeatError, UnitError
-from physfeat.quantities.column import Column
-from physfeat.quantities.marker import mark
+from physfeat.quantities.column import Column, finite_ends
+from physfeat.quantities.marker import marker
+from physfeat.quantities.pieces import gather, per_partition
 from physfeat.quantities.receipt import receipt
 from physfeat.quantities.units import unit_text
 
@@ -19,7 +23,10 @@ __all__ = ["Column", "Quantities"]
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Quantities:
-    """Named quantities. `frame` holds float64 SI values, constants, sums and label columns."""
+    """Named quantities. `frame` holds float64 SI values, constants, sums and label columns.
+
+    It is a Dask dataframe if one was declared.
+    """
 
     frame: pd.DataFrame
     columns: Mapping[str, Column]
@@ -28,15 +35,21 @@ class Quantities:
     notes: Mapping[str, str] = field(default_factory=dict)  # remarks for the receipt, by column
 
     def __post_init__(self) -> None:
-        frame = self.frame.copy(deep=False)
-        present = {
-            name: column.spanning(frame[name].to_numpy(dtype=float))
-            for name, column in self.columns.items()
-            if name in frame
-        }
-        mark(frame, present)
+        present = {name: column for name, column in self.columns.items() if name in self.frame}
+        if rescaled := [name for name, column in present.items() if column.rescales]:
+            ends = gather(self.frame, partial(_ends, rescaled), _merged_ends)
+            present |= {name: present[name].spanning(ends[name]) for name in rescaled}
         object.__setattr__(self, "columns", {**self.columns, **present})
-        object.__setattr__(self, "frame", frame)
+        object.__setattr__(self, "frame", self.marked_frame)
+
+    @property
+    def marked_frame(self) -> pd.DataFrame:
+        """`frame` with the mark of being in SI, even if it has since been cleared."""
+        return per_partition(self.frame, self._marker)
+
+    @cached_property
+    def _marker(self) -> Callable[[pd.DataFrame], pd.DataFrame]:
+        return marker({name: each for name, each in self.columns.items() if name in self.frame})
 
     @property
     def units(self) -> dict[str, pint.Unit]:
@@ -46,7 +59,7 @@ class Quantities:
     @property
     def receipt(self) -> pd.DataFrame:
         """How each column was read: one row of display strings for each."""
-        return receipt(self.frame, self.columns, self.typed, self.notes)
+        return receipt(self.frame, self.columns, self.typed, self.notes)[0]
 
     def derive(self, name: str, terms: Mapping[str, int]) -> "Quantities":
         """These quantities and one more: a sum of columns of one dimension.
@@ -63,8 +76,7 @@ class Quantities:
                     f"{name!r} cannot add {term!r}, in {unit_text(unit)}, to a quantity in "
                     f"{unit_text(first.si)}. Use columns of one dimension."
                 )
-        frame = self.frame.copy(deep=False)
-        frame[name] = sum(count * self.frame[term].to_numpy() for term, count in flat.items())
+        frame = per_partition(self.frame, partial(_with_sum, name, flat))
         shared = not first.offset and all(self.columns[term].given == first.given for term in flat)
         column = replace(first, constant=None) if shared else Column(first.si, first.si)
         spelled = " ".join(
@@ -96,26 +108,41 @@ class Quantities:
             raise PhysfeatError("A sum needs two columns or more, as in {'T_w': 1, 'T_inf': -1}.")
         return flat
 
-    def _title(self) -> str:
-        rows, columns = self.frame.shape
-        return f"Quantities: {rows:,} rows, {len(self.columns)} of {columns} columns with a unit"
+    def _titled_receipt(self) -> tuple[str, pd.DataFrame]:
+        table, rows = receipt(self.frame, self.columns, self.typed, self.notes)
+        with_unit = f"{len(self.columns)} of {len(table)} columns with a unit"
+        return f"Quantities: {rows:,} rows, {with_unit}", table
 
     def __repr__(self) -> str:
-        table = self.receipt
+        title, table = self._titled_receipt()
         rows = [list(table.columns), *table.to_numpy().tolist()]
         widths = [max(map(len, cells)) for cells in zip(*rows, strict=True)]
         lines = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
-        return "\n".join([self._title(), *lines])
+        return "\n".join([title, *lines])
 
     def _repr_html_(self) -> str:
         def row(tag: str, cells: list[str]) -> str:
             start = f'<{tag} style="text-align: left">'
             return "<tr>" + "".join(f"{start}{escape(cell)}</{tag}>" for cell in cells) + "</tr>"
 
-        table = self.receipt
+        title, table = self._titled_receipt()
         body = "".join(row("td", cells) for cells in table.to_numpy().tolist())
         # The classes keep notebooks from typesetting a name with dollar signs.
         return (
-            f'<table class="tex2jax_ignore mathjax_ignore"><caption>{self._title()}</caption>'
+            f'<table class="tex2jax_ignore mathjax_ignore"><caption>{title}</caption>'
             f"<thead>{row('th', list(table.columns))}</thead><tbody>{body}</tbody></table>"
         )
+
+
+def _with_sum(name: str, terms: Mapping[str, int], rows: pd.DataFrame) -> pd.DataFrame:
+    wider = rows.copy(deep=False)
+    wider[name] = sum(count * rows[term].to_numpy() for term, count in terms.items())
+    return wider
+
+
+def _ends(names: Sequence[str], rows: pd.DataFrame) -> dict[str, NDArray[np.float64]]:
+    return {name: finite_ends(rows[name].to_numpy(dtype=float)) for name in names}
+
+
+def _merged_ends(parts: Sequence[dict[str, NDArray[np.float64]]]) -> dict[str, NDArray[np.float64]]:
+    return {name: finite_ends(np.concatenate([part[name] for part in parts])) for name in parts[0]}

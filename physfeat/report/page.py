@@ -51,7 +51,7 @@ def render(data: Quantities, found: Discovery, law: Law | None = None) -> str:
         tag("title", title),
         tag("style", Markup(files("physfeat.report").joinpath("page.css").read_text("utf-8"))),
     )
-    origin = f"physfeat {version('physfeat')}, seed {found.seed}, data SHA-256 {found.data_hash}"
+    origin = f"physfeat {version('physfeat')}, seed {found.seed}, data hash {found.data_hash}"
     body = [
         tag("h1", title),
         *sections.answer(data, found, law),

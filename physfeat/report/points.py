@@ -1,7 +1,8 @@
 """The rows that a plot shows, and how they are marked."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -19,7 +20,8 @@ from physfeat.groups.labels import label
 from physfeat.groups.scaling import Scaling
 from physfeat.laws.evaluate import Array
 from physfeat.laws.law import Law
-from physfeat.quantities.convert import si_values
+from physfeat.quantities.convert import frame_of, si_values
+from physfeat.quantities.pieces import first_rows, gather
 from physfeat.quantities.table import Quantities
 from physfeat.report.canvas import COLOURS, Entries, Variable, remark, short
 from physfeat.report.notation import definition, unit_math
@@ -40,6 +42,7 @@ class Points:
     """A table's SI values on the rows that are shown."""
 
     data: Quantities
+    total: int  # of the rows, shown or not
     table: dict[str, Array]
     case: NDArray[np.intp]  # 0 on every row if there are no cases
     names: tuple[str, ...]  # of the cases
@@ -47,20 +50,17 @@ class Points:
     @classmethod
     def of(cls, data: Quantities, found: Scaling, law: Law | None = None) -> "Points":
         """Every row; or of a long table a sample, with the extremes and the law's worst misses."""
-        table = _columns(data, found, law)
-        case, names = np.zeros(len(data.frame), dtype=np.intp), tuple[str, ...]()
-        if found.cases in data.frame:
-            case, labels = pd.factorize(data.frame[found.cases], use_na_sentinel=False)
-            names = tuple(
-                f"{each:.10g}" if isinstance(each, float) else str(each) for each in labels
-            )
-        if len(case) <= MOST_POINTS:
-            return cls(data, table, case, names)
-        watched = [table[found.target], *(g.values(table) for g in (found.reduced, *found.groups))]
-        if law is not None:
-            watched.append(misses(law, table))
-        rows = _sample(case, watched)
-        return cls(data, {name: values[rows] for name, values in table.items()}, case[rows], names)
+        columns = _columns(data, found, law)
+        cases = [name for name in data.frame.columns if name == found.cases]
+        thin = partial(_thinned, found, law, columns, cases)
+        rows, total = gather(
+            frame_of(data), lambda rows: (thin(rows), len(rows)), partial(_merged, thin)
+        )
+        if not total:
+            raise PhysfeatError("The table has no rows to plot.")
+        case, labels = _cases(rows, cases)
+        names = (f"{each:.10g}" if isinstance(each, float) else str(each) for each in labels)
+        return cls(data, total, _values(rows, columns), case, tuple(names))
 
     def column(self, name: str) -> Variable:
         """A column in the unit that it was given in."""
@@ -124,7 +124,7 @@ class Points:
         return entries
 
     def _count(self, ax: Axes, shown: int) -> None:
-        sampled, total = len(self.case), len(self.data.frame)
+        sampled, total = len(self.case), self.total
         parts = {
             f"{len(self.names):,} cases": len(self.names) > MOST_NAMED,
             f"{sampled:,} of {total:,} rows": sampled < total,
@@ -171,11 +171,9 @@ def check_arguments(data: Quantities, found: Scaling, law: Law | None) -> None:
         )
     if law is not None and (not isinstance(law, Law) or law.target != found.target):
         raise PhysfeatError(f"law must be a result of fit_law for {found.target!r}.")
-    if not len(data.frame):
-        raise PhysfeatError("The table has no rows to plot.")
 
 
-def _columns(data: Quantities, found: Scaling, law: Law | None) -> dict[str, Array]:
+def _columns(data: Quantities, found: Scaling, law: Law | None) -> list[str]:
     """The columns that are needed, once their units are seen to be those of the results."""
     check_arguments(data, found, law)
     used = [name for part in (found.reduced, *found.groups) for name in part.columns]
@@ -187,13 +185,42 @@ def _columns(data: Quantities, found: Scaling, law: Law | None) -> dict[str, Arr
             f"The table has no column {lacking[0]!r} with a unit. Pass the table that the result "
             "came from, or one with the same columns."
         )
-    return si_values(data, {name: known[name] for name in names})
+    si_values(first_rows(frame_of(data), 1), {name: known[name] for name in names})
+    return list(names)
 
 
-def _sample(case: NDArray[np.intp], watched: Sequence[Array]) -> NDArray[np.intp]:
-    """About as many rows of each case, and those on which a watched value is at an end."""
+def _values(rows: pd.DataFrame, columns: Sequence[str]) -> dict[str, Array]:
+    return {name: rows[name].to_numpy(float) for name in columns}
+
+
+def _cases(rows: pd.DataFrame, cases: Sequence[str]) -> tuple[NDArray[np.intp], Any]:
+    if not cases:
+        return np.zeros(len(rows), dtype=np.intp), ()
+    return pd.factorize(rows[cases[0]], use_na_sentinel=False)
+
+
+def _thinned(
+    found: Scaling,
+    law: Law | None,
+    columns: Sequence[str],
+    cases: Sequence[str],
+    rows: pd.DataFrame,
+) -> pd.DataFrame:
+    """About as many rows of each case, and those on which a plotted value is at an end."""
+    rows = rows[list(dict.fromkeys([*columns, *cases]))]
+    if len(rows) <= MOST_POINTS:
+        return rows
+    table, case = _values(rows, columns), _cases(rows, cases)[0]
+    watched = [table[found.target], *(g.values(table) for g in (found.reduced, *found.groups))]
     turn = np.random.default_rng(0).random(len(case)) * np.bincount(case)[case]
-    for values in watched:
+    for values in [*watched, misses(law, table)] if law else watched:
         if (finite := np.flatnonzero(np.isfinite(values))).size:
             turn[finite[[values[finite].argmin(), values[finite].argmax()]]] = -1
-    return np.sort(np.argpartition(turn, MOST_POINTS)[:MOST_POINTS])
+    return rows.iloc[np.sort(np.argpartition(turn, MOST_POINTS)[:MOST_POINTS])]
+
+
+def _merged(
+    thin: Callable[[pd.DataFrame], pd.DataFrame], parts: Sequence[tuple[pd.DataFrame, int]]
+) -> tuple[pd.DataFrame, int]:
+    rows, counts = zip(*parts, strict=True)
+    return thin(pd.concat(rows)), sum(counts)

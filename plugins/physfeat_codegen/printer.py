@@ -14,10 +14,7 @@ EXACT_INTEGER = 2**53
 
 
 class Printer:
-    """Prints the steps of a `Program`. A language overrides the spellings that differ.
-
-    A quotient stays `a * (1.0 / b)`, which rounds as `Law.predict` does.
-    """
+    """Prints the steps of a `Program`. A language overrides the spellings that differ."""
 
     prefix = ""  # of function names
     absolute = "abs"
@@ -82,17 +79,19 @@ class Printer:
 
     def _product(self, factors: tuple[sp.Expr, ...]) -> str:
         first, *rest = factors
-        texts = [self._factor(factor) for factor in rest]
-        if first is sp.S.NegativeOne:
-            return "-" + " * ".join(texts)
-        return " * ".join([self(first) if first.is_Number else self._factor(first), *texts])
+        text = self(first) if first.is_Number else self._factor(first)
+        for factor in rest:
+            divides = factor.is_Pow and factor.exp == -1
+            text += f" / {self._factor(factor.base)}" if divides else f" * {self._factor(factor)}"
+        negated = f"{self.number(-1)} * "
+        return f"-{text.removeprefix(negated)}" if text.startswith(negated) else text
 
     def _factor(self, expr: sp.Expr) -> str:
         return self(expr) if expr.is_Pow and expr.exp != -1 else self.operand(expr)
 
     def _power(self, base: sp.Expr, exponent: sp.Expr) -> str:
         if exponent == -1:
-            return f"{self.number(1)} / {self.operand(base)}"
+            return f"{self.number(1)} / {self._factor(base)}"
         if exponent == sp.S.Half:
             return self.call("sqrt", self(base))
         return self.power(base, exponent)

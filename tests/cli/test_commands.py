@@ -158,7 +158,7 @@ def test_predict_keeps_the_rows_and_adds_the_law(run):
     rows.loc[0, "y [mm]"], rows.loc[1, "y [mm]"] = 0.1, np.nan
     rows.to_csv("rows.csv", index=False)
     status, out, err = run("predict", LAW, "rows.csv")
-    table = pd.read_csv(io.StringIO(out))
+    table = pd.read_csv(io.StringIO(out), dtype={"dudy_w [1/s]": float})
     assert status == 0
     pd.testing.assert_frame_equal(table[rows.columns], rows, check_exact=True)
     assert list(table["u predicted [m/s]"][2:]) == pytest.approx(rows["u [m/s]"][2:], rel=3e-3)

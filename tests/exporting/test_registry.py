@@ -32,7 +32,7 @@ def test_the_plugin_in_the_guide_works_from_outside_the_tree(install, tmp_path):
     pf.export(log_law(), "julia", name="wall", to=tmp_path)
     text = (tmp_path / "wall.jl").read_text()
     assert "function wall(du_dy, nu, y)" in text
-    assert "y_plus = y * sqrt(du_dy) * nu^(-1.0 / 2.0)" in text
+    assert "y_plus = y * sqrt(du_dy) / sqrt(nu)" in text
 
 
 def test_any_object_and_options_reach_the_plugin(install, tmp_path):

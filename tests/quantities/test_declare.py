@@ -11,7 +11,6 @@ from numpy.testing import assert_allclose
 
 import physfeat as pf
 from physfeat.quantities.convert import as_given, si_values
-from physfeat.quantities.rows import case_codes, row_weights
 from physfeat.quantities.table import Column
 
 
@@ -250,35 +249,6 @@ def test_the_receipt_shows_each_reading():
     assert "60 rpm = 6.28319 1/s" in repr(data)
     assert "&lt;b&gt;" in data._repr_html_()
     assert "<b>" not in data._repr_html_()
-
-
-@given(st.permutations(["b", "a", 10, "b", "c", "a"]))
-def test_case_codes_do_not_depend_on_row_order(labels):
-    expected = {"a": 0, "b": 1, "c": 2, 10: 3}
-    assert case_codes(one("rig", labels), "rig").tolist() == [expected[each] for each in labels]
-
-
-def test_cases_must_be_a_full_column():
-    with pytest.raises(pf.PhysfeatError, match="Choose from: rig"):
-        case_codes(one("rig"), "run")
-    with pytest.raises(pf.PhysfeatError, match="no label in 2 of 3 rows, first in row 1"):
-        case_codes(one("rig", ["a", None, " "]), "rig")
-
-
-def test_weights_have_mean_one(data):
-    assert row_weights(data, None).tolist() == [1, 1, 1]
-    assert_allclose(row_weights(data, [0, 2, 4]), [0, 1, 2])
-    assert_allclose(row_weights(data, data.frame.y > 0.01), [1.5, 1.5, 0])
-    assert_allclose(row_weights(data, "y"), np.array([20, 1500, 3]) * 3 / 1523)
-
-
-@pytest.mark.parametrize(
-    "weights",
-    ["rig", "w", 1.0, [1, 2], [1, -1, 1], [1, np.nan, 1], [0, 0, 0], pd.Series([1, 2, 3])],
-)
-def test_bad_weights_are_refused(data, weights):
-    with pytest.raises(pf.PhysfeatError):
-        row_weights(data, weights)
 
 
 @pytest.mark.parametrize("names", [["y"], ["T_w"], ["y", "T_w", "g"]])

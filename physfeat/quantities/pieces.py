@@ -1,0 +1,116 @@
+"""Going through a table a piece at a time, be it in memory or a Dask dataframe.
+
+A function sees only pandas rows, so the same one serves both. It may be sent to other machines:
+it must not hold the table, and its result must not depend on where the table is cut.
+"""
+
+import os
+import sys
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from importlib import import_module
+from typing import Any, TypeVar
+
+import pandas as pd
+
+from physfeat.errors import PhysfeatError
+
+T = TypeVar("T")
+
+# The columns of so many rows stay in the processor's cache, yet Python's overhead is slight.
+PIECE_ROWS = 65_536
+# More threads than this only wait for the interpreter.
+MOST_THREADS = 4
+# Summaries of partitions are merged so many at a time.
+MERGED_AT_ONCE = 16
+
+
+def dask_module(name: str) -> Any:
+    """A module of Dask, which is an extra."""
+    try:
+        return import_module(name)
+    except ImportError:
+        raise PhysfeatError(
+            "Parquet folders and schedulers need Dask. In physfeat's folder, run: "
+            'pip install ".[dask]"'
+        ) from None
+
+
+def is_lazy(frame: object) -> bool:
+    """Whether this is a Dask dataframe. Whoever has one has imported Dask."""
+    module = sys.modules.get("dask.dataframe")
+    return module is not None and isinstance(frame, module.DataFrame)
+
+
+def in_slices(count: int, function: Callable[[slice], T]) -> list[T]:
+    """The function of each piece of so many rows, in order. No rows make one empty piece."""
+    slices = [slice(start, start + PIECE_ROWS) for start in range(0, count or 1, PIECE_ROWS)]
+    # Any other thread belongs to a pool, such as a Dask worker's, that fills the cores already.
+    if len(slices) == 1 or threading.current_thread() is not threading.main_thread():
+        return list(map(function, slices))
+    pool = ThreadPoolExecutor(min(os.cpu_count() or 1, MOST_THREADS))
+    try:
+        return list(pool.map(function, slices))
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def gather(
+    frame: Any, summarise: Callable[[pd.DataFrame], T], merge: Callable[[Sequence[T]], T]
+) -> T:
+    """One summary of all rows, merged in the rows' order from those of small pieces."""
+    return gather_partitions(frame, partial(_gather_pieces, summarise, merge), merge)
+
+
+def _gather_pieces(
+    summarise: Callable[[pd.DataFrame], T], merge: Callable[[Sequence[T]], T], frame: pd.DataFrame
+) -> T:
+    return merge(in_slices(len(frame), lambda rows: summarise(frame.iloc[rows])))
+
+
+def gather_partitions(
+    frame: Any, summarise: Callable[[pd.DataFrame], T], merge: Callable[[Sequence[T]], T]
+) -> T:
+    """As `gather`, from whole partitions. A table in memory is one partition."""
+    if not is_lazy(frame):
+        return summarise(frame)
+    from dask.delayed import delayed
+
+    parts = list(map(delayed(summarise), frame.to_delayed()))
+    while len(parts) > 1:
+        starts = range(0, len(parts), MERGED_AT_ONCE)
+        parts = [delayed(merge)(parts[start : start + MERGED_AT_ONCE]) for start in starts]
+    summary: T = parts[0].compute()
+    return summary
+
+
+def per_partition(frame: Any, function: Callable[[pd.DataFrame], T]) -> T:
+    """A function that keeps the rows, of the whole table. For Dask, the result is lazy too."""
+    if not is_lazy(frame):
+        return function(frame)
+    from dask.dataframe.dispatch import make_meta
+
+    empty = function(make_meta(frame))  # type: ignore[no-untyped-call]
+    result: T = frame.map_partitions(function, meta=empty, enforce_metadata=False)
+    return result
+
+
+def stream(frame: Any, function: Callable[[pd.DataFrame], T]) -> Iterator[T]:
+    """The function of each partition in turn, so that only one result is held at a time."""
+    if not is_lazy(frame):
+        yield function(frame)
+        return
+    from dask.delayed import delayed
+
+    for part in frame.to_delayed():
+        yield delayed(function)(part).compute()
+
+
+def first_rows(frame: Any, count: int) -> pd.DataFrame:
+    """The first rows of the first partition that has any."""
+    for head in stream(frame, lambda part: part.head(count)):
+        if len(head):
+            break
+    return head
