@@ -1,6 +1,6 @@
-"""Set up .venv with nothing but Python, then run the demo, the tests or the static checks.
+"""Set up .venv with nothing but Python, then run the demo, tests, static checks or benchmarks.
 
-python3 scripts/dev.py demo | test [pytest options] | check
+python3 scripts/dev.py demo | test [pytest options] | check | bench [--help]
 """
 
 import hashlib
@@ -25,6 +25,7 @@ TORCH_SOURCES = (
 TASKS = {
     "demo": [["physfeat", "demo"]],
     "test": [["python", "-m", "pytest"]],
+    "bench": [["python", "tests/benchmarks"]],
     "check": [["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["lint-imports"]],
 }
 
@@ -56,7 +57,7 @@ def main(task: str = "", *options: str) -> int:
     """Run a task's commands, stopping at the first that fails."""
     if task not in TASKS:
         sys.exit(__doc__)
-    set_up("" if task == "demo" else "[dask,dev,openfoam]")
+    set_up("" if task == "demo" else "[bench,dask,dev,openfoam]")
     return next(filter(None, (run([*command, *options]) for command in TASKS[task])), 0)
 
 

@@ -1,8 +1,9 @@
-"""The code in the README, the docs and the examples runs as written."""
+"""The code in the README, the docs, the examples and the benchmarks runs as written."""
 
 import os
 import re
 import runpy
+import subprocess
 import sys
 from pathlib import Path
 
@@ -52,3 +53,11 @@ def test_a_closure_example_runs_on_public_data(example, public_data, tmp_path, m
     if example[1:] and not os.environ.get("PHYSFEAT_OPENFOAM"):
         pytest.skip("needs OpenFOAM: run scripts/install-openfoam.sh, and set PHYSFEAT_OPENFOAM")
     assert run_example(monkeypatch, tmp_path, *example, "--data", str(public_data))
+
+
+def test_every_benchmark_runs_in_its_quick_mode():
+    pytest.importorskip("gplearn", reason="needs the bench extra")
+    command = [sys.executable, ROOT / "tests" / "benchmarks", "--quick"]
+    printed = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout
+    without_results = [p.split()[0] for p in printed.split("\n## ")[1:] if "|---|" not in p]
+    assert without_results == ["tables"]  # which needs --data

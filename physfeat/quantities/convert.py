@@ -166,13 +166,13 @@ def _on_new_rows(name: str, declared: Column, unit: object) -> Column:
     if unit is None:
         return declared
     column = Column.of(unit, name)
-    here, before = unit_text(column.given), unit_text(declared.given)
     if column.si.dimensionality != declared.si.dimensionality:
         raise UnitError(
-            f"Column {name!r} is in {here} here, but was declared in {before}, "
-            "which has another dimension. Correct the unit."
+            f"Column {name!r} is in {unit_text(column.given)} here, but was declared in "
+            f"{unit_text(declared.given)}, which has another dimension. Correct the unit."
         )
-    if column.offset and before.startswith("delta_"):
+    if column.offset and unit_text(declared.given).startswith("delta_"):
+        here = unit_text(column.given)
         raise UnitError(
             f"Column {name!r} is in {here} here, but was declared as a temperature difference. "
             f"Write 'delta_{here}' or 'K'."

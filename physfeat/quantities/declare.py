@@ -61,6 +61,12 @@ def declare(
     # The first rows settle how each column is read, and every partition is then read that way.
     first = quantify(first_rows(frame, SAMPLE_CELLS), units, constants, None)
     names = list(first.frame.columns[: len(frame.columns)])
+    for name, dtype in zip(names, frame.dtypes, strict=True):
+        if name in first.columns and dtype.kind in "OSU" and not hasattr(dtype, "units"):
+            raise PhysfeatError(
+                f"Column {name!r} holds text, and a partition may not show which decimal mark the "
+                "table uses. Convert it to numbers first, as with dask.dataframe.to_numeric."
+            )
     return replace(first, frame=per_partition(frame, partial(_read_like, names, first.columns)))
 
 

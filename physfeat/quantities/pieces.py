@@ -91,7 +91,11 @@ def per_partition(frame: Any, function: Callable[[pd.DataFrame], T]) -> T:
     if not is_lazy(frame):
         return function(frame)
     from dask.dataframe.dispatch import make_meta
+    from dask.dataframe.extensions import make_array_nonempty
+    from pint_pandas import PintType
 
+    # Dask works out the type of any later result by trying it on two made-up values.
+    make_array_nonempty.register(PintType, lambda dtype: pd.array([1.0, 1.0], dtype))
     empty = function(make_meta(frame))  # type: ignore[no-untyped-call]
     result: T = frame.map_partitions(function, meta=empty, enforce_metadata=False)
     return result

@@ -137,7 +137,11 @@ def test_predictions_stay_lazy_and_keep_their_units(client, folder, table, in_me
 def test_a_prediction_can_join_its_table(client, folder, table, in_memory):
     law, frame = in_memory[1], dd.read_parquet(folder)
     joined = frame.assign(predicted=law.predict(frame)).compute()
-    assert_allclose(magnitudes(joined.predicted), magnitudes(law.predict(table)), rtol=1e-13)
+    expected = magnitudes(law.predict(table))
+    assert_allclose(magnitudes(joined.predicted), expected, rtol=1e-13)
+    assert law.predict(frame).astype(float).max().compute() == pytest.approx(np.nanmax(expected))
+    doubled = pf.declare((2 * law.predict(frame)).to_frame()).frame.out
+    assert doubled.max().compute() == pytest.approx(2000 * np.nanmax(expected))
 
 
 def test_a_check_is_the_one_in_memory(client, folder, table, in_memory):
@@ -160,13 +164,15 @@ def test_sums_constants_weights_and_the_report(client, table):
     assert "bore" in page and "another table" not in page
 
 
-def test_a_fault_in_a_later_partition_is_named(client):
-    frame = pd.DataFrame({"x [m]": ["1", "2", "3", "two"], "y [m]": 1.0})
-    data = pf.declare(dd.from_pandas(frame, npartitions=2))
-    with pytest.raises(pf.PhysfeatError, match="'x', row 3: 'two' is not a number"):
-        pf.discover(data, "y")
+def test_faults_are_named(client):
+    frame = pd.DataFrame({"x [m]": 2.0, "y [m]": 1.0, "w": [1, 2, 3, -1], "z": "1.234"})
+    lazy = dd.from_pandas(frame, npartitions=2)
+    with pytest.raises(pf.PhysfeatError, match="The weight in row 3 is -1"):
+        pf.discover(pf.declare(lazy), "y", weights="w")
     with pytest.raises(pf.PhysfeatError, match="must be one of its columns"):
-        pf.discover(data, "y", weights=np.ones(4))
+        pf.discover(pf.declare(lazy), "y", inputs=["x"], weights=np.ones(4))
+    with pytest.raises(pf.PhysfeatError, match="'z' holds text"):
+        pf.declare(lazy, {"z": "m"})
 
 
 def test_the_command_line_takes_a_folder_and_a_scheduler(
