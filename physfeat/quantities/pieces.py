@@ -96,7 +96,7 @@ def per_partition(frame: Any, function: Callable[[pd.DataFrame], T]) -> T:
 
     # Dask works out the type of any later result by trying it on two made-up values.
     make_array_nonempty.register(PintType, lambda dtype: pd.array([1.0, 1.0], dtype))
-    empty = function(make_meta(frame))  # type: ignore[no-untyped-call]
+    empty = function(make_meta(frame))
     result: T = frame.map_partitions(function, meta=empty, enforce_metadata=False)
     return result
 
