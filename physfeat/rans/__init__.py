@@ -6,7 +6,7 @@ from physfeat.rans.channel import Profile, solve_channel
 from physfeat.rans.closure import Closure, Diverged, Term
 from physfeat.rans.fields import foamlib, read_fields
 from physfeat.rans.fit import Fit, fit_anisotropy, fit_production, library
-from physfeat.rans.flow import Flow
+from physfeat.rans.flow import Flow, in_si
 from physfeat.rans.ranking import Ranking, Score, Trial, channel_changes, rank
 from physfeat.rans.tensors import (
     anisotropy,
@@ -37,6 +37,7 @@ __all__ = [
     "fit_anisotropy",
     "fit_production",
     "foamlib",
+    "in_si",
     "invariants",
     "library",
     "rank",

@@ -11,11 +11,12 @@ import numpy as np
 
 from physfeat.errors import PhysfeatError
 from physfeat.laws.selector import DenseLibrary, select
-from physfeat.rans.cells import contract
-from physfeat.rans.closure import Closure, Diverged, Term
+from physfeat.rans.cells import blocks
+from physfeat.rans.closure import Closure, Diverged, Term, distinct
 from physfeat.rans.flow import Flow
 from physfeat.rans.ranking import CHANNELS, Ranking, Score, Trial, attempt, channel_changes
-from physfeat.rans.tensors import Array
+from physfeat.rans.rows import NEGLIGIBLE
+from physfeat.rans.tensors import Array, contract
 
 # A probe changes the stress or the production by this share: well above the solver's tolerance.
 NUDGE = 0.15
@@ -57,12 +58,13 @@ def calibrate(
     The terms in `keep` stay as they are in `start`, and do not count towards `max_terms`. Use it
     for those that the stresses pin down and the velocity hardly does.
     """
-    kept = Closure({term: start.terms.get(term, 0) for term in keep})
-    pool = [term for term in dict.fromkeys([*start.terms, *terms]) if term not in kept.terms]
+    kept = Closure({term: start.terms.get(term, 0) for term in distinct(keep, Term, "keep")})
+    offered = dict.fromkeys([*start.terms, *distinct(terms, Term, "terms")])
+    pool = [term for term in offered if term not in kept.terms]
     if max_terms < 1 or rounds < 1 or not pool or not flows or not tolerance > 0:
         raise PhysfeatError("Give terms and flows, and positive max_terms, rounds and tolerance.")
-    sizes = {term: _size(term, flows) for term in pool}
-    if idle := [term for term in pool if not sizes[term]]:
+    sizes = {term: max(_size(term, flow) for flow in flows) for term in pool}
+    if idle := [term for term in pool if sizes[term] < NEGLIGIBLE]:
         raise PhysfeatError(f"These terms are zero on all the flows: {idle}. Leave them out.")
     nudges = NUDGE / np.array([sizes[term] for term in pool])
 
@@ -181,18 +183,17 @@ class _Model:
             slopes += np.outer(change - slopes @ step, step / (step @ step))
 
 
-def _size(term: Term, flows: Sequence[Flow]) -> float:
+def _size(term: Term, flow: Flow) -> float:
     """The rms of a term with coefficient 1, as a share of SST's own production or stress."""
-    shares = []
-    for flow in flows:
-        cells, sound = flow.cells, flow.sound
-        with np.errstate(all="ignore"):
-            b, extra = Closure({term: 1}).evaluate(cells)
-            own = cells.production
-            if term.part != "R":
-                extra = cells.k * np.sqrt(contract(b, b))
-                own = cells.k * np.sqrt(cells.invariants["I1"])
-        # Production counts per turnover time, or thin layers at walls would decide its size.
-        weights = (flow.volume * (cells.tau**2 if term.part == "R" else 1))[sound]
-        shares.append(np.sqrt((weights @ extra[sound] ** 2) / (weights @ own[sound] ** 2)))
-    return float(max(shares))
+    sound, squares = np.flatnonzero(flow.sound), np.zeros(2)
+    for block in blocks(len(sound)):
+        cells, volume = flow.cells[sound[block]], flow.volume[sound[block]]
+        b, production = Closure({term: 1}).evaluate(cells)
+        if term.part == "R":
+            # Production counts per turnover time, or thin layers at walls would decide its size.
+            both = np.square([production * cells.tau, cells.production * cells.tau])
+        else:
+            both = cells.k**2 * np.array([contract(b, b), cells.invariants["I1"]])
+        squares += both @ volume
+    extra, own = squares
+    return float(np.sqrt(extra / own)) if own else 0.0

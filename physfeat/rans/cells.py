@@ -1,13 +1,15 @@
 """The local state of a turbulent flow, and the dimensionless groups that a closure may use."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, fields
 from functools import cached_property
 
 import numpy as np
 import sympy as sp
+from numpy.typing import NDArray
 
 from physfeat.laws.evaluate import evaluate
-from physfeat.rans.tensors import Array, invariants, tensor_basis
+from physfeat.rans.tensors import Array, basis_tensor, invariants, magnitude
 
 # Menter's constants: the ratio of shear stress to k, and the dissipation over k omega.
 A1 = 0.31
@@ -17,6 +19,8 @@ PRODUCTION_LIMIT = 10
 KAPPA = 0.41
 # Keeps 0/0 out of the groups where the flow is uniform.
 TINY = 1e-30
+# Cells whose tensors exist at once. They stay in the processor's cache, whatever the mesh.
+BLOCK_CELLS = 8192
 
 
 def _groups() -> dict[str, sp.Expr]:
@@ -33,7 +37,8 @@ def _groups() -> dict[str, sp.Expr]:
         "f_d": 1 - sp.tanh((4 * r_d) ** 3),
         # The first factor spares the buffer layer, where r_d dips; the second the log layer.
         "f_o": sp.tanh((nut / (20 * nu)) ** 2) * (1 - sp.tanh((2 * r_d) ** 3)),
-        "f_lim": 1 - tau * omega,
+        # This is 1 - tau omega, without the rounding that would stand for zero in most cells.
+        "f_lim": sp.Max(1 - A1 * tau * omega / sp.sqrt(2 * i1 + TINY), 0),
     }
 
 
@@ -53,10 +58,14 @@ class Cells:
     y: Array  # the distance to the nearest wall
     nu: Array
 
+    def __getitem__(self, at: slice | NDArray[np.intp]) -> "Cells":
+        """Some of the cells. What is computed on them is freed with them."""
+        return Cells(*(getattr(self, field.name)[at] for field in fields(self)))
+
     @cached_property
     def strain_rate(self) -> Array:
         """|S| = sqrt(2 S:S)."""
-        return np.asarray(np.sqrt(2 * contract(self.strain, self.strain)))
+        return magnitude(self.strain)
 
     @cached_property
     def tau(self) -> Array:
@@ -72,10 +81,9 @@ class Cells:
     def invariants(self) -> dict[str, Array]:
         return invariants(*self._scaled)
 
-    @cached_property
-    def basis(self) -> dict[str, Array]:
-        """T1 to T10, of tau S and tau W."""
-        return tensor_basis(*self._scaled)
+    def tensor(self, name: str) -> Array:
+        """One of T1 to T10, of tau S and tau W."""
+        return basis_tensor(name, *self._scaled)
 
     def group(self, name: str) -> Array:
         scales = {n: getattr(self, n) for n in ("tau", "k", "omega", "nut", "y", "nu")}
@@ -87,9 +95,8 @@ class Cells:
         return tau * self.strain, tau * self.rotation
 
 
-def contract(a: Array, b: Array) -> Array:
-    """a : b in each cell."""
-    return np.asarray(np.einsum("...ij,...ij", a, b))
+def blocks(count: int, size: int = BLOCK_CELLS) -> Iterator[slice]:
+    return (slice(start, start + size) for start in range(0, count, size))
 
 
 def blending_f2(k: Array, omega: Array, y: Array, nu: Array | float) -> Array:

@@ -17,11 +17,10 @@ from physfeat.rans.cells import (
     PRODUCTION_LIMIT,
     Cells,
     blending_f2,
-    contract,
     sst_viscosity,
 )
 from physfeat.rans.closure import Closure, Diverged
-from physfeat.rans.tensors import Array, strain_and_rotation
+from physfeat.rans.tensors import Array, contract, strain_and_rotation
 
 # Menter's constants (2003): near the wall, then far from it.
 SIGMA_K = (0.85, 1.0)
@@ -80,6 +79,7 @@ class Grid:
         return np.asarray(dgtsv(-lower[1:], diagonal, -upper[:-1], right)[3])
 
 
+@np.errstate(all="ignore")  # an overflow ends in Diverged
 def solve_sst(grid: Grid, closure: Closure) -> tuple[Array, Array, Array, Array]:
     """u+, nut+, k+ and omega+ at the cell centres."""
     y, total = grid.y, 1 - grid.faces[:-1] / grid.faces[-1]

@@ -7,20 +7,23 @@ from dataclasses import dataclass
 from numbers import Real
 from os import PathLike
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 import sympy as sp
 
 from physfeat.errors import PhysfeatError
-from physfeat.files import write_text
+from physfeat.files import expanded, write_text
 from physfeat.rans.cells import GROUPS, Cells
-from physfeat.rans.tensors import Array
+from physfeat.rans.tensors import BASIS, Array
 
 # R is the extra production of k; T1 to T10 make up the extra anisotropy.
-PARTS = ("R", *(f"T{n}" for n in range(1, 11)))
+PARTS = ("R", *BASIS)
 # Four times the degree that a fit tries by default.
 MAX_POWER = 8
 FORMAT = "physfeat closure 1"
+
+Kind = TypeVar("Kind")
 
 
 class Diverged(PhysfeatError):
@@ -110,10 +113,16 @@ class Closure:
                 if term.part == "R":
                     production += g * cells.production
                 else:
-                    b += g[:, None, None] * cells.basis[term.part]
+                    b += g[:, None, None] * cells.tensor(term.part)
         undefined = ~(np.isfinite(production) & np.isfinite(b).all(axis=(1, 2)))
         b[undefined], production[undefined] = 0, 0
         return b, production
+
+    @np.errstate(all="ignore")
+    def anisotropy(self, cells: Cells) -> Array:
+        """The eddy viscosity's anisotropy, and the extra one on top."""
+        linear = -(cells.nut / cells.k)[:, None, None] * cells.strain
+        return linear + self.evaluate(cells)[0] if self.terms else linear
 
     def save(self, path: str | PathLike[str], *, overwrite: bool = False) -> None:
         """Write the closure as JSON, which `Closure.load` reads."""
@@ -124,7 +133,7 @@ class Closure:
     def load(cls, path: str | PathLike[str]) -> "Closure":
         """The closure that `save` wrote."""
         try:
-            saved = json.loads(Path(path).read_bytes())
+            saved = json.loads(Path(expanded(path)).read_bytes())
             if saved["format"] != FORMAT:
                 raise ValueError(f"its format is not {FORMAT!r}")
             return cls({Term(part, **powers): value for part, powers, value in saved["terms"]})
@@ -149,6 +158,17 @@ class Closure:
         parts = [f"R = ({sums.pop('R')}) k tau S^2"] if "R" in sums else []
         parts += ["b = " + " + ".join(f"({g}) {part}" for part, g in sums.items())] if sums else []
         return "; ".join(parts).replace("+ -", "- ") or "plain SST"
+
+
+def distinct(given: Iterable[Kind], kind: type[Kind], name: str) -> list[Kind]:
+    """An argument that lists terms or closures, checked and without repeats."""
+    items = list(given) if isinstance(given, Iterable) else [None]
+    if not all(isinstance(item, kind) for item in items):
+        raise PhysfeatError(
+            f"{name} must be a list of rans.{kind.__name__}. rans.library makes terms, "
+            "and a fit or a ranking holds its pick in `.closure`."
+        )
+    return list(dict.fromkeys(items))
 
 
 def groups_of(terms: Iterable[Term]) -> list[str]:

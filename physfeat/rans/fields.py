@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from physfeat.errors import PhysfeatError
+from physfeat.files import expanded
 from physfeat.quantities.units import registry
 
 # The order of an OpenFOAM dimension set.
@@ -31,10 +32,10 @@ def read_fields(folder: str | PathLike[str], names: Iterable[str]) -> dict[str, 
     Shapes are (cells,), (cells, 3) and (cells, 3, 3), for uniform fields too. Values are as
     stored: `grad(U)` has the convention "dUj/dxi", and an incompressible `p` is in m²/s².
     """
-    fields = {}
+    folder, fields = Path(expanded(folder)), {}
     for name in [names] if isinstance(names, str) else names:
         dimensions, values, kind = _entries(
-            Path(folder, name), "dimensions", "internalField", ("FoamFile", "class")
+            folder / name, "dimensions", "internalField", ("FoamFile", "class")
         )
         try:
             values = np.asarray(values, dtype=float)
@@ -47,9 +48,7 @@ def read_fields(folder: str | PathLike[str], names: Iterable[str]) -> dict[str, 
         if not str(kind).startswith("vol"):
             raise PhysfeatError(f"{name!r} is a {kind}. Give a field of cell values.")
         if values.ndim == (0 if kind == "volScalarField" else 1):
-            values = np.tile(
-                values, (_cell_count(Path(folder).absolute().parent), *[1] * values.ndim)
-            )
+            values = np.tile(values, (_cell_count(folder.absolute().parent), *[1] * values.ndim))
         if values.ndim == 2 and values.shape[1] in TENSOR_LAYOUTS:
             values = values[:, TENSOR_LAYOUTS[values.shape[1]]]
         units = registry()

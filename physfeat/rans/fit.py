@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import combinations_with_replacement
+from itertools import chain, combinations_with_replacement
 from operator import itemgetter
 
 import numpy as np
 
 from physfeat.errors import PhysfeatError
 from physfeat.laws.selector import DenseLibrary, Subset, select
-from physfeat.rans.closure import PARTS, Closure, Term
+from physfeat.rans.closure import PARTS, Closure, Term, distinct
 from physfeat.rans.flow import Flow
 from physfeat.rans.rows import Rows
 
@@ -83,7 +83,7 @@ def fit_anisotropy(
 
     The default `terms` are `library(["T1", "T2", "T3", "T4"])`: the linear and quadratic tensors.
     """
-    terms = library(PARTS[1:5]) if terms is None else list(dict.fromkeys(terms))
+    terms = library(PARTS[1:5]) if terms is None else distinct(terms, Term, "terms")
     if any(term.part == "R" for term in terms):
         raise PhysfeatError("The terms hold the part 'R'. Fit those with fit_production.")
     return _fit(flows, terms, max_terms)
@@ -96,7 +96,7 @@ def fit_production(
 
     The default `terms` are `library(["R"])`.
     """
-    terms = library(["R"]) if terms is None else list(dict.fromkeys(terms))
+    terms = library(["R"]) if terms is None else distinct(terms, Term, "terms")
     if any(term.part != "R" for term in terms):
         raise PhysfeatError("The terms hold tensors. Fit those with fit_anisotropy.")
     return _fit(flows, terms, max_terms)
@@ -108,14 +108,20 @@ def _fit(flows: Sequence[Flow], terms: list[Term], max_terms: int) -> Fit:
     if max_terms < 1 or not terms:
         raise PhysfeatError("There is no term to fit. Give some terms, and max_terms >= 1.")
     whole = [Rows(flow, terms) for flow in flows]
+    samples = [each.sample() for each in whole]
     # Bad cells with extreme groups can draw terms of their own, and then do not look wild.
-    starts = (whole, [each.ordinary() for each in whole])
+    starts = (samples, [each.ordinary() for each in samples])
     _, rows, front = min((_settle(start, terms, max_terms) for start in starts), key=itemgetter(0))
+    folds = _folds(rows, terms, len(front))
+    if samples != whole:
+        # The samples have only drawn up a shortlist. All the cells choose from it, and fit it.
+        best = _best(front, terms)
+        subsets = chain(front, *(fold for _, fold in folds))
+        terms = [terms[i] for i in sorted({i for subset in subsets for i in subset.indices})]
+        rows = [each.narrowed(terms).trimmed(best)[0] for each in whole]
+        front = _front(rows, terms, max_terms)
+        folds = _folds(rows, terms, len(front))
 
-    folds = [
-        (held, _front([each for each in rows if each is not held], terms, len(front)))
-        for held in (rows if len(rows) > 1 else [])
-    ]
     candidates = []
     for size, subset in enumerate(front):
         closure = _closure(subset, terms)
@@ -136,12 +142,24 @@ def _settle(
     """Fit and leave out wild cells in turn. Returns a robust error, the rows and their front."""
     front = _front(rows, terms, max_terms)
     for _ in range(ROUNDS):
-        best = _closure(min(front, key=lambda subset: subset.score), terms)
-        before, rows = rows, [each.trimmed(best) for each in rows]
-        if rows == before:
+        trimmed, errors = zip(*(each.trimmed(_best(front, terms)) for each in rows), strict=True)
+        if list(trimmed) == rows:
             break
+        rows = list(trimmed)
         front = _front(rows, terms, max_terms)
-    return sum(each.robust_error(best) for each in rows), rows, front
+    return sum(errors), rows, front
+
+
+def _folds(rows: list[Rows], terms: list[Term], max_terms: int) -> list[tuple[Rows, list[Subset]]]:
+    """Each flow, with the front that the others give."""
+    return [
+        (held, _front([each for each in rows if each is not held], terms, max_terms))
+        for held in (rows if len(rows) > 1 else [])
+    ]
+
+
+def _best(front: list[Subset], terms: list[Term]) -> Closure:
+    return _closure(min(front, key=lambda subset: subset.score), terms)
 
 
 def _front(rows: list[Rows], terms: list[Term], max_terms: int) -> list[Subset]:

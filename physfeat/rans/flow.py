@@ -1,23 +1,27 @@
 """One flow's fields, checked and in SI."""
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import pint
+from numpy.typing import NDArray
 
 from physfeat.errors import PhysfeatError, UnitError
 from physfeat.quantities.declare import declare
 from physfeat.quantities.table import Quantities
-from physfeat.rans.cells import GROUPS, Cells, contract, sst_viscosity
+from physfeat.rans.cells import GROUPS, Cells, blocks, sst_viscosity
 from physfeat.rans.closure import Closure
 from physfeat.rans.tensors import (
     Array,
     Convention,
     anisotropy,
+    magnitude,
     realisable,
     spatial,
     strain_and_rotation,
+    trace,
 )
 
 UNITS = {
@@ -31,6 +35,10 @@ UNITS = {
     "stress": "m^2/s^2",
     "residual": "m^2/s^3",
 }
+# The share of cells that a fit takes to be good.
+GOOD_SHARE = 0.95
+# A stress and its transpose may differ by this share of the trace, as rounded figures do.
+ASYMMETRY = 1e-3
 
 
 class Flow:
@@ -64,13 +72,13 @@ class Flow:
         residual: Any = None,
     ) -> None:
         self.name = name
-        tensors = spatial(in_si(gradient, "gradient"), "gradient")
+        tensors = spatial(in_si(gradient, "gradient", UNITS["gradient"]), "gradient")
         if tensors.ndim != 3 or not len(tensors):
             raise PhysfeatError(f"gradient has shape {tensors.shape}. Give one tensor per cell.")
         count = len(tensors)
 
         def field(values: Any, name: str, *shape: int) -> Array:
-            array = in_si(values, name)
+            array = in_si(values, name, UNITS[name])
             if array.shape != (count, *shape) and (shape or array.ndim):
                 raise PhysfeatError(
                     f"{name} has shape {array.shape}, but gradient has {count} cells. "
@@ -80,13 +88,16 @@ class Flow:
 
         k, omega, nu = field(k, "k"), field(omega, "omega"), field(nu, "nu")
         y = field(wall_distance, "wall_distance")
+        strain, rotation = np.empty_like(tensors), np.empty_like(tensors)
         with np.errstate(all="ignore"):
-            strain, rotation = strain_and_rotation(tensors, convention)
-            rate = np.sqrt(2 * contract(strain, strain))
+            for at in blocks(count):
+                strain[at], rotation[at] = strain_and_rotation(tensors[at], convention)
+            del tensors
+            rate = magnitude(strain)
             nut = sst_viscosity(k, omega, rate, y, nu) if nut is None else field(nut, "nut")
         self.cells = Cells(strain, rotation, k, omega, nut, y, nu)
         self.volume = np.ones(count) if volume is None else field(volume, "volume")
-        self.stress = None if stress is None else field(stress, "stress", 3, 3)
+        self.stress = None if stress is None else _symmetric(field(stress, "stress", 3, 3))
         self.residual = None if residual is None else field(residual, "residual")
 
     def __len__(self) -> int:
@@ -95,65 +106,98 @@ class Flow:
     def __repr__(self) -> str:
         return f"Flow({self.name!r}, {len(self):,} cells)"
 
-    @property
-    def sound(self) -> Any:
+    @cached_property
+    def sound(self) -> NDArray[np.bool_]:
         """Which cells have finite fields, and positive k, omega, nu, wall distance and volume."""
         c = self.cells
-        positive = np.array([c.k, c.omega, c.nu, c.y, self.volume])
-        finite = np.isfinite([*positive, c.nut, c.strain_rate, c.rotation.sum(axis=(1, 2))])
-        return finite.all(axis=0) & (positive > 0).all(axis=0) & (c.nut >= 0)
+        sound = (c.nut >= 0) & np.isfinite(c.nut)
+        for positive in (c.k, c.omega, c.nu, c.y, self.volume):
+            sound &= (positive > 0) & np.isfinite(positive)
+        with np.errstate(all="ignore"):
+            return sound & np.isfinite(magnitude(c.strain) + magnitude(c.rotation))
 
     def features(self) -> Quantities:
         """A row for each cell, ready for `discover`: the scales with units, then every group.
 
-        With reference data, also the anisotropy `b_xx` to `b_yz`, and `residual`.
+        With reference data, also the anisotropy `b_xx` to `b_yz`, and `residual`. In a cell that
+        is not `sound`, `tau`, `nut` and the groups are NaN.
         """
-        c = self.cells
-        with np.errstate(all="ignore"):
-            columns = {
-                "S": c.strain_rate,
-                "W": np.sqrt(2 * contract(c.rotation, c.rotation)),
-                "tau": c.tau,
-                **{"k": c.k, "omega": c.omega, "nut": c.nut, "nu": c.nu, "wall_distance": c.y},
-                **{name: c.group(name) for name in GROUPS},
-            }
-        if self.stress is not None:
-            b = anisotropy(self.stress)
-            pairs = zip(*np.triu_indices(3), strict=True)
-            columns |= {f"b_{'xyz'[i]}{'xyz'[j]}": b[:, i, j] for i, j in pairs}
-        if self.residual is not None:
-            columns["residual"] = self.residual
+        names = list(self._features(slice(1)))
+        table = np.empty((len(names), len(self)))
+        for at in blocks(len(self)):
+            table[:, at] = list(self._features(at).values())
         units = UNITS | {"S": "1/s", "W": "1/s", "tau": "s"}
-        return declare(pd.DataFrame(columns), {name: units.get(name, "1") for name in columns})
+        frame = pd.DataFrame(table.T, columns=names, copy=False)
+        return declare(frame, {name: units.get(name, "1") for name in names})
 
     def anisotropy(self, closure: Closure | None = None) -> Array:
         """The modelled anisotropy: the eddy viscosity's, and the closure's on top."""
-        c = self.cells
-        with np.errstate(all="ignore"):
-            extra = (closure or Closure()).evaluate(c)[0]
-            return extra - (c.nut / c.k)[:, None, None] * c.strain
+        b = np.empty_like(self.cells.strain)
+        for at in blocks(len(self)):
+            b[at] = (closure or Closure()).anisotropy(self.cells[at])
+        return b
 
     def realisable(self, closure: Closure | None = None) -> float:
         """The share of the sound cells' volume in which the modelled stress is realisable."""
-        sound = self.sound
-        if not sound.any():
+        if not self.sound.any():
             raise PhysfeatError(f"{self!r} has no cell with positive k, omega and wall distance.")
-        inside = realisable(self.anisotropy(closure)[sound])
-        return float(np.average(inside, weights=self.volume[sound]))
+        modelled = ((closure or Closure()).anisotropy(self.cells[at]) for at in blocks(len(self)))
+        inside = np.concatenate([realisable(b) for b in modelled])
+        return float(np.average(inside[self.sound], weights=self.volume[self.sound]))
+
+    @np.errstate(all="ignore")
+    def _features(self, at: slice) -> dict[str, Array]:
+        c, mask = self.cells[at], np.where(self.sound[at], 1, np.nan)
+        columns = {
+            **{"S": c.strain_rate, "W": magnitude(c.rotation), "tau": c.tau * mask, "k": c.k},
+            **{"omega": c.omega, "nut": c.nut * mask, "nu": c.nu, "wall_distance": c.y},
+            **{name: c.group(name) * mask for name in GROUPS},
+        }
+        if self.stress is not None:
+            b = anisotropy(self.stress[at])
+            pairs = zip(*np.triu_indices(3), strict=True)
+            columns |= {f"b_{'xyz'[i]}{'xyz'[j]}": b[:, i, j] for i, j in pairs}
+        if self.residual is not None:
+            columns["residual"] = self.residual[at]
+        return columns
 
 
-def in_si(values: Any, name: str) -> Array:
-    """A copy of a field's values, in the unit that `UNITS` gives for its name."""
+def in_si(values: Any, name: str, unit: str) -> Array:
+    """A copy of a field's values in an SI unit, which plain numbers are taken to have.
+
+    Each item of a list, and each column of a dataframe, may carry a unit of its own.
+    Masked values become NaN.
+    """
+    if values is None:
+        raise PhysfeatError(f"{name} is None. Give its values in {unit}.")
+    if isinstance(values, pd.DataFrame):
+        return in_si([column for _, column in values.items()], name, unit).T
+    if isinstance(values, list | tuple) and not all(isinstance(v, float | int) for v in values):
+        values = [in_si(item, name, unit) for item in values]
     values = getattr(getattr(values, "array", None), "quantity", values)  # of a pint-pandas column
     if isinstance(values, pint.Quantity):
         try:
-            values = (values * 1.0).m_as(UNITS[name])
+            values = (values * 1.0).m_as(unit)
         except pint.PintError:
+            dynamic = "[mass]" in values.dimensionality
             raise UnitError(
-                f"{name} is in {values.units}, which is not convertible to {UNITS[name]}. "
-                "Give the kinematic quantity: divide by the density if need be."
+                f"{name} is in {values.units}, which is not convertible to {unit}. "
+                + ("Divide it by the density." if dynamic else "Check the field and its unit.")
             ) from None
     try:
-        return np.array(values, dtype=float)
+        if np.ma.isMaskedArray(values):
+            values = np.ma.filled(values.astype(float), np.nan)
+        return np.array(values, dtype=float, order="C")
     except (TypeError, ValueError) as error:
         raise PhysfeatError(f"{name} is not an array of numbers: {error}") from None
+
+
+@np.errstate(all="ignore")
+def _symmetric(stress: Array) -> Array:
+    parts = (stress[at] for at in blocks(len(stress)))
+    lopsided = sum(np.sum(magnitude(s - s.mT) > ASYMMETRY * abs(trace(s))) for s in parts)
+    if lopsided > (1 - GOOD_SHARE) * len(stress):
+        raise PhysfeatError(
+            f"stress is not symmetric in {lopsided:,} cells. Fill in both of its triangles."
+        )
+    return stress

@@ -10,7 +10,7 @@ import numpy as np
 
 from physfeat.errors import PhysfeatError
 from physfeat.rans.channel import solve_channel
-from physfeat.rans.closure import Closure, Diverged
+from physfeat.rans.closure import Closure, Diverged, distinct
 from physfeat.rans.tensors import Array
 
 # The Re_tau at which a closure must do no harm. The last exposes a fit that has learnt the
@@ -85,7 +85,7 @@ def rank(
     in `channels`, is not run. `progress`, such as `print`, is called with each score.
     """
     scores = []
-    for closure in dict.fromkeys(closures):
+    for closure in distinct(closures, Closure, "closures"):
         scores.append(attempt(closure, trials, tolerance, channels)[0])
         if progress:
             progress(scores[-1])
@@ -107,6 +107,8 @@ def attempt(
     except Diverged as error:
         return Score(closure, channel, failure=str(error)), np.zeros(0)
     errors = {name: float(misfit @ misfit) for name, misfit in misfits.items()}
+    if broken := [name for name, error in errors.items() if not math.isfinite(error)]:
+        return Score(closure, channel, failure=f"{broken[0]}: The flow is not finite."), np.zeros(0)
     return Score(closure, channel, errors), np.concatenate(list(misfits.values()))
 
 

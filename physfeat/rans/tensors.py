@@ -3,6 +3,7 @@
 Every array holds one tensor for each cell, in its last two axes. Pope, J. Fluid Mech. 72 (1975).
 """
 
+from functools import reduce
 from typing import Literal
 
 import numpy as np
@@ -15,6 +16,14 @@ Convention = Literal["dUi/dxj", "dUj/dxi"]
 
 # An eigenvalue this far below its bound is rounding, not an impossible stress.
 ROUNDING = 1e-12
+# Each of Pope's tensors is the traceless part of a product of S and W plus its transpose.
+# Where the product is symmetric already, it is that alone.
+BASIS = {
+    f"T{n}": product
+    for n, product in enumerate(
+        ("S", "SW", "SS", "WW", "WSS", "WWS", "WSWW", "SWSS", "WWSS", "WSSWW"), 1
+    )
+}
 
 
 def spatial(tensors: ArrayLike, name: str) -> Array:
@@ -47,18 +56,19 @@ def strain_and_rotation(gradient: ArrayLike, convention: Convention) -> tuple[Ar
 
 def invariants(strain: Array, rotation: Array) -> dict[str, Array]:
     """I1 to I5: the traces of S², W², S³, W²S and W²S². A plane flow has only two of its own."""
-    s2, w2 = strain @ strain, rotation @ rotation
-    products = (s2, w2, s2 @ strain, w2 @ strain, w2 @ s2)
-    return {f"I{n}": trace(product) for n, product in enumerate(products, 1)}
+    s, s2, w2 = strain, strain @ strain, rotation @ rotation
+    traces = (trace(s2), trace(w2), contract(s2, s), contract(w2, s), contract(w2, s2))
+    return {f"I{n}": values for n, values in enumerate(traces, 1)}
 
 
 def tensor_basis(strain: Array, rotation: Array) -> dict[str, Array]:
     """Pope's symmetric, traceless T1 to T10. The first three span a plane flow's anisotropy."""
-    s, w = strain, rotation
-    s2, w2 = s @ s, w @ w
-    halves = [s / 2, s @ w, s2 / 2, w2 / 2, w @ s2, w2 @ s]
-    halves += [w @ s @ w2, s @ w @ s2, w2 @ s2, w @ s2 @ w2]
-    return {f"T{n}": deviator(half + half.mT) for n, half in enumerate(halves, 1)}
+    return {name: basis_tensor(name, strain, rotation) for name in BASIS}
+
+
+def basis_tensor(name: str, strain: Array, rotation: Array) -> Array:
+    product = reduce(np.matmul, (strain if each == "S" else rotation for each in BASIS[name]))
+    return deviator(product if len(set(BASIS[name])) == 1 else product + product.mT)
 
 
 def anisotropy(stress: ArrayLike) -> Array:
@@ -74,9 +84,23 @@ def anisotropy(stress: ArrayLike) -> Array:
 
 def realisable(b: Array) -> NDArray[np.bool_]:
     """Whether an anisotropy is finite, and has no negative normal stress in any direction."""
-    finite = np.asarray(np.isfinite(b).all(axis=(-2, -1)))
-    lowest = np.linalg.eigvalsh(np.where(finite[..., None, None], b, 0))[..., 0]
-    return np.asarray(finite & (lowest >= -1 / 3 - ROUNDING))
+    stress = np.asarray(b) + (1 / 3 + ROUNDING) * np.eye(3)
+    xx, xy, xz, yy, yz, zz = np.moveaxis(stress[..., *np.triu_indices(3)], -1, 0)
+    # It is positive definite if its three pivots are positive. Eigenvalues take ten times as long.
+    with np.errstate(all="ignore"):
+        second = yy - xy**2 / xx
+        third = zz - xz**2 / xx - (yz - xy * xz / xx) ** 2 / second
+    return np.asarray(np.isfinite(b).all(axis=(-2, -1)) & (xx > 0) & (second > 0) & (third > 0))
+
+
+def contract(a: Array, b: Array) -> Array:
+    """a : b in each cell."""
+    return np.asarray(np.einsum("...ij,...ij", a, b))
+
+
+def magnitude(rate: Array) -> Array:
+    """sqrt(2 A:A), which is dU/dy for both the strain and the rotation of a simple shear."""
+    return np.asarray(np.sqrt(2 * contract(rate, rate)))
 
 
 def trace(tensors: Array) -> Array:
@@ -84,4 +108,6 @@ def trace(tensors: Array) -> Array:
 
 
 def deviator(tensors: Array) -> Array:
-    return tensors - trace(tensors)[..., None, None] * np.eye(3) / 3
+    result = np.array(tensors, dtype=float)
+    np.einsum("...ii->...i", result)[...] -= trace(tensors)[..., None] / 3
+    return result

@@ -88,3 +88,9 @@ def test_a_wall_law_needs_a_unique_wall_stress(fit_formula):
         pf.export(falling, "openfoam")
     with pytest.raises(pf.UnitError, match="m/s is needed"):
         pf.export(fit_formula("nut", "nu", lambda x: 0.4 * x, 1, 100), "openfoam")
+
+
+@pytest.mark.filterwarnings("error")
+def test_an_overflow_is_reported_as_divergence():
+    with pytest.raises(rans.Diverged, match="smaller coefficients"):
+        rans.solve_channel(550, Closure({Term("T1"): -1e300}))

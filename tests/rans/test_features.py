@@ -62,8 +62,9 @@ def test_rotating_the_frame_keeps_groups_and_rotates_tensors(random_fields, seed
     flow = rans.Flow("a", **fields)
     turned = rans.Flow("b", **fields | {"gradient": turn @ fields["gradient"] @ turn.T})
     assert_allclose(turned.features().frame, flow.features().frame, atol=1e-12)
-    for name, tensor in flow.cells.basis.items():
-        assert_allclose(turned.cells.basis[name], turn @ tensor @ turn.T, atol=1e-14)
+    for name in (f"T{n}" for n in range(1, 11)):
+        expected = turn @ flow.cells.tensor(name) @ turn.T
+        assert_allclose(turned.cells.tensor(name), expected, atol=1e-14)
 
 
 def test_a_moving_observer_sees_the_same_features():
@@ -112,12 +113,58 @@ def test_units_do_not_matter(random_fields):
         ({"k": np.ones(3)}, "k has shape"),
         ({"gradient": np.ones((400, 9))}, "gradient has shape"),
         ({"stress": np.ones((400, 2, 2))}, "stress has shape"),
+        ({"volume": Q(1, "m^2")}, "volume is in .* Check the field"),
+        ({"stress": np.tril(np.ones((400, 3, 3)))}, "stress is not symmetric"),
+        ({"k": None}, "k is None"),
         ({"omega": "fast"}, "omega is not an array"),
     ],
 )
 def test_bad_fields_are_named(random_fields, change, message):
     with pytest.raises(pf.PhysfeatError, match=message):
         rans.Flow("a", **random_fields() | change)
+
+
+def test_units_inside_lists_and_masks_are_respected(random_fields):
+    fields = random_fields(count=5)
+    other = {
+        "gradient": [Q(tensor * 60, "1/min") for tensor in fields["gradient"]],
+        "k": np.ma.masked_array(fields["k"], [1, 0, 0, 0, 0]),
+    }
+    expected, found = (rans.Flow("a", **f).features().frame for f in (fields, fields | other))
+    assert_allclose(found[1:], expected[1:], atol=1e-12)
+    assert np.isnan(found["k"][0])
+
+
+@pytest.mark.parametrize("name", ["k", "omega", "wall_distance"])
+@pytest.mark.parametrize("value", [0, -1, np.inf, np.nan])
+def test_a_bad_cell_has_no_groups(random_fields, name, value):
+    fields = random_fields(count=3)
+    fields[name][1] = value
+    missing = rans.Flow("a", **fields).features().frame[["tau", "nut", *GROUPS]].isna()
+    assert missing.mean(axis=1).tolist() == [0, 1, 0]
+
+
+def test_f_lim_is_exactly_zero_where_the_time_scale_is_not_limited(random_fields):
+    table = rans.Flow("a", **random_fields()).features().frame
+    assert_allclose(table.f_lim, 1 - table.tau * table.omega, atol=1e-14)
+    assert ((table.f_lim > 0) == (rans.A1 * table.omega < table.S)).all()
+
+
+def test_features_of_a_large_mesh_are_those_of_its_cells(random_fields):
+    fields = random_fields(count=20_000)
+    last = {name: v[-5:] if isinstance(v, np.ndarray) else v for name, v in fields.items()}
+    whole, part = rans.Flow("a", **fields), rans.Flow("b", **last)
+    assert_allclose(whole.features().frame[-5:], part.features().frame, atol=1e-14)
+    assert_allclose(whole.anisotropy()[-5:], part.anisotropy())
+
+
+def test_realisable_agrees_with_the_eigenvalues():
+    noise = np.random.default_rng(0).normal(scale=0.1, size=(2000, 3, 3))
+    turn = Rotation.random(2000, random_state=0).as_matrix()
+    b = noise + noise.mT
+    assert (rans.realisable(b) == (np.linalg.eigvalsh(b)[:, 0] > -1 / 3)).all()
+    for limit in ([2, -1, -1], [0.5, 0.5, -1]):  # turbulence of one component, and of two
+        assert rans.realisable(turn @ np.diag(limit) @ turn.mT / 3).all()
 
 
 def test_anisotropy_and_realisability():

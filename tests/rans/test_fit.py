@@ -69,7 +69,7 @@ def test_the_duct_gets_the_term_that_drives_secondary_flow(public_data):
 
 
 @pytest.mark.parametrize("field", ["k", "omega", "gradient", "stress", "residual"])
-@pytest.mark.parametrize("factor", [1e4, 1e-4, -1, np.nan])
+@pytest.mark.parametrize("factor", [1e4, 1e-4, -1, np.nan, 1e300])
 def test_bad_cells_cannot_wreck_a_fit(random_fields, planted, field, factor):
     fields = random_fields()
     clean = planted("a", fields, STRESS + PRODUCTION)
@@ -79,6 +79,17 @@ def test_bad_cells_cannot_wreck_a_fit(random_fields, planted, field, factor):
     fits = rans.fit_anisotropy([flow]), rans.fit_production([flow])
     assert_same(fits[0].closure + fits[1].closure, STRESS + PRODUCTION)
     assert all(sum(fit.left_out.get("a", {}).values()) <= 8 for fit in fits)
+
+
+@pytest.mark.parametrize("fill", [-9999, 1e30])
+def test_fill_values_in_the_gradient_draw_no_terms_of_their_own(random_fields, planted, fill):
+    fields = random_fields()
+    noise = np.random.default_rng(1).normal(1, 0.02, 400)
+    fields["residual"] = planted("a", fields, PRODUCTION).residual * noise
+    fields["gradient"][:8] = fill
+    fit = rans.fit_production([rans.Flow("a", **fields)])
+    assert_same(fit.closure, PRODUCTION, rtol=0.02)
+    assert fit.left_out["a"]["the gradient is over 100 times omega"] == 8
 
 
 def test_cells_count_by_volume_and_flows_equally(random_fields):
@@ -117,6 +128,40 @@ def test_a_noisy_fit_ignores_frame_units_and_cell_order(random_fields, planted, 
     assert_same(second, first, rtol=1e-6)
 
 
+def test_groups_that_are_only_rounding_are_never_chosen():
+    """In slow parallel shear, Q and f_lim are zero in any frame."""
+    rng, fits = np.random.default_rng(0), []
+    gradient = rng.uniform(0.5, 2, (100, 1, 1)) * np.eye(3, k=2)
+    scales = {"k": 1, "omega": rng.uniform(10, 20, 100), "nu": 1e-2, "wall_distance": 0.5}
+    residual = rng.normal(0.3, 0.05, 100) * gradient[:, 0, 2] ** 2 / scales["omega"]
+    for turn in np.eye(3), Rotation.random(random_state=1).as_matrix():
+        flow = rans.Flow("a", turn @ gradient @ turn.T, "dUi/dxj", **scales, residual=residual)
+        fits.append(rans.fit_production([flow]))
+    assert not {"Q", "f_lim"} & {g for fit in fits for c in fit.front for g in c.closure.groups}
+    with pytest.raises(pf.PhysfeatError, match="zero on all the flows"):
+        rans.calibrate(Closure(), [Term("R", Q=1)], [], [flow])
+
+
+def test_a_large_flow_is_fitted_on_all_its_cells(random_fields, planted, monkeypatch):
+    flows = []
+    for seed in range(2):
+        fields = random_fields(seed, 3000)
+        noise = np.random.default_rng(seed + 2).normal(scale=0.002, size=(3000, 3, 3))
+        fields["stress"] = planted("a", fields, STRESS).stress + noise + noise.mT
+        fields["gradient"][::50] *= 1e4
+        fields["stress"][1::100] = np.diag([1, 0, 0])
+        flows.append(rans.Flow(f"flow {seed}", **fields))
+    whole = rans.fit_anisotropy(flows, max_terms=3)
+    monkeypatch.setattr("physfeat.rans.rows.SAMPLE_CELLS", 300)
+    sampled = rans.fit_anisotropy(flows, max_terms=3)
+    assert_same(sampled.closure, STRESS, rtol=0.02)
+    assert_same(sampled.closure, whole.closure)
+    left_out = {"the gradient is over 100 times omega": 60, "far from any fit": 30}
+    assert sampled.left_out["flow 0"] == whole.left_out["flow 0"]
+    assert left_out.items() <= sampled.left_out["flow 0"].items()
+    assert sampled.front[-1].held_out == pytest.approx(whole.front[-1].held_out)
+
+
 def test_realisability_is_the_share_of_volume():
     shear = [[[0, 3], [0, 0]], [[0, 0.3], [0, 0]]]
     flow = rans.Flow("a", shear, "dUi/dxj", k=1, omega=10, nu=1e-5, wall_distance=1, volume=[1, 3])
@@ -130,6 +175,7 @@ def test_fits_refuse_what_they_cannot_use(random_fields, planted):
         (lambda: rans.fit_anisotropy([rans.Flow("a", **random_fields())]), "has no stress"),
         (lambda: rans.fit_anisotropy([flow, flow]), "its own name"),
         (lambda: rans.fit_anisotropy([flow], [Term("R")]), "fit_production"),
+        (lambda: rans.fit_anisotropy([flow], ["T1"]), "list of rans.Term"),
         (lambda: rans.fit_production([flow]), "nothing to fit"),
         (lambda: rans.library(["R"], degree=50), "Lower the degree"),
         (lambda: Term("T11"), "'T1' to 'T10'"),
@@ -141,14 +187,15 @@ def test_fits_refuse_what_they_cannot_use(random_fields, planted):
             call()
 
 
-def test_a_closure_prints_saves_and_loads(tmp_path):
+def test_a_closure_prints_saves_and_loads(tmp_path, monkeypatch):
     closure = STRESS + PRODUCTION + Closure({Term("R"): -1 / 3})
     assert repr(closure) == (
         "R = (-0.1333 + 1.5 chi f_d) k tau S^2; b = (-0.3 f_d) T1 + (-2) T2 + (40 I1) T3"
     )
     assert float(closure.expr["R"].subs({"chi": 1, "f_d": 2})) == pytest.approx(3.2 - 1 / 3)
     closure.save(path := tmp_path / "closure.json")
-    assert Closure.load(path) == closure
+    monkeypatch.setenv("HOME", str(tmp_path))
+    assert Closure.load(path) == Closure.load("~/closure.json") == closure
     with pytest.raises(pf.PhysfeatError, match="already exists"):
         closure.save(path)
     path.write_text(path.read_text().replace("f_d", "exit()"))

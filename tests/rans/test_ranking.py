@@ -38,6 +38,20 @@ def test_rank_sorts_by_the_solved_flow_and_screens_on_the_channel():
         _ = rans.rank([harmful], [trial]).closure
 
 
+def test_a_flow_that_is_not_finite_ranks_last():
+    class Broken:
+        name = "broken"
+
+        def misfit(self, closure):
+            return np.array([np.nan if closure.terms else 1.0])
+
+    ranking = rans.rank([Closure({Term("T2"): 1}), Closure()], [Broken()])
+    assert ranking.closure == Closure()
+    assert ranking.scores[1].failure == "broken: The flow is not finite."
+    with pytest.raises(pf.PhysfeatError, match=r"list of rans\.Closure"):
+        rans.rank([ranking], [Broken()])
+
+
 def test_calibrate_finds_a_planted_closure_from_velocities_alone(random_fields):
     truth = Closure({Term("R", chi=1): 0.5, Term("T1"): -0.05})
     trials = [Channel(re_tau, truth) for re_tau in (300, 3000)]
