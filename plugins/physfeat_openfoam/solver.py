@@ -1,6 +1,8 @@
 """Running simpleFoam until the velocity stops changing."""
 
+import re
 import shutil
+import signal
 import subprocess
 from collections.abc import Generator
 from contextlib import closing
@@ -21,6 +23,8 @@ SLOWEST_DECAY = 0.98
 # A flow whose change has not fallen to this share in so many looks is oscillating.
 PROGRESS, PATIENCE = 0.9, 5
 
+_TIME = re.compile(r"\d+(\.\d*)?(e[-+]\d+)?")
+
 
 def velocity(folder: Path) -> Array:
     return np.asarray(rans.read_fields(folder, ["U"])["U"].magnitude)
@@ -28,7 +32,7 @@ def velocity(folder: Path) -> Array:
 
 def times(case: Path) -> list[Path]:
     """A case's time folders, earliest first."""
-    found = (p for p in case.glob("[0-9]*") if p.is_dir() and p.name.replace(".", "", 1).isdigit())
+    found = (p for p in case.glob("[0-9]*") if p.is_dir() and _TIME.fullmatch(p.name))
     return sorted(found, key=lambda path: float(path.name))
 
 
@@ -41,7 +45,10 @@ def converge(case: Path, tolerance: float) -> Path:
     with closing(_written(case)) as folders:
         for folder in folders:
             current = velocity(folder)
-            changes.append(float(np.linalg.norm(current - previous)))
+            with np.errstate(all="ignore"):
+                changes.append(float(np.linalg.norm(current - previous)))
+            if not np.isfinite(changes[-1]):  # where OpenFOAM does not trap
+                raise rans.Diverged(f"The flow blew up within {folder.name} iterations.")
             if _remaining(changes) <= tolerance:
                 break
             if _stalled(changes):
@@ -92,6 +99,11 @@ def _written(case: Path) -> Generator[Path, None, None]:
             solver.wait()
         finally:
             solver.kill()
+    if -solver.returncode in (signal.SIGINT, signal.SIGKILL, signal.SIGTERM):
+        raise PhysfeatError(
+            f"simpleFoam was stopped from outside, by {signal.Signals(-solver.returncode).name}. "
+            "Check that the machine has memory enough, and run it again."
+        )
     output = log.read_text(encoding="utf-8")
     if done is None or "FATAL IO ERROR" in output:
         raise PhysfeatError(f"simpleFoam cannot run this case:\n{tail(output)}")

@@ -1,5 +1,6 @@
 """Trying many closures on OpenFOAM cases, with one library and without touching the cases."""
 
+import re
 import shutil
 import tempfile
 from contextlib import suppress
@@ -10,10 +11,10 @@ from typing import Any, Self
 
 import numpy as np
 
-from physfeat import PhysfeatError, UnitError, rans
+from physfeat import PhysfeatError, rans
 from physfeat_openfoam.library import MODEL_NAME, export
 from physfeat_openfoam.solver import INTERVAL, Array, converge, times, velocity
-from physfeat_openfoam.toolchain import build, command
+from physfeat_openfoam.toolchain import build, command, located
 
 # A run ends this close to its limit, as a share of SST's rms error. Errors are then good to 0.002.
 TOLERANCE = 2e-3
@@ -35,6 +36,11 @@ class Workbench:
 
     def __init__(self) -> None:
         command()  # fails at once if there is no OpenFOAM
+        if re.search(r"""[\s"'$]""", parent := tempfile.gettempdir()):
+            raise PhysfeatError(
+                f"OpenFOAM cannot run in the temporary folder {parent!r}. "
+                "Set TMPDIR to a path without spaces, quotes or dollar signs."
+            )
         self._temporary = tempfile.TemporaryDirectory(prefix="physfeat-")
         self.folder = Path(self._temporary.name)
         self._built: rans.Closure | None = None
@@ -63,11 +69,14 @@ class Workbench:
             (case / "library" / name).write_text(text, encoding="utf-8")
 
         with rans.foamlib().FoamFile(case / "system" / "controlDict") as control:
-            others = [lib for lib in control.get("libs", []) if MODEL_NAME not in str(lib)]
+            libs = [libs] if isinstance(libs := control.get("libs", []), str) else libs
+            others = [lib for lib in libs if MODEL_NAME not in str(lib)]
             control["libs"] = [*others, f'"<case>/library/{self._library.name}"']
         with rans.foamlib().FoamFile(case / "constant" / "turbulenceProperties") as properties:
             settings = properties["RAS"].as_dict()
-            given = settings.get(f"{settings.pop('model', settings.get('RASModel'))}Coeffs", {})
+            model = settings.pop("model", settings.pop("RASModel", None))
+            # Without a dictionary of their own, SST's constants stand beside the model's name.
+            given = settings.get(f"{model}Coeffs", dict(settings))
             values = [closure.terms.get(term, 0.0) for term in built.terms]
             settings |= {"RASModel": MODEL_NAME}
             properties["RAS"] = settings | {f"{MODEL_NAME}Coeffs": given | {"coefficients": values}}
@@ -94,11 +103,9 @@ class Case:
         relaxation: float | None = None,
         max_iterations: int = 10_000,
     ) -> None:
-        self._bench, self._source = bench, Path(folder).absolute()
+        self._bench, self._source = bench, located(folder)
         self.name = name or self._source.name
-        needed = ("system/controlDict", "constant/turbulenceProperties")
-        if not times(self._source) or not all((self._source / n).is_file() for n in needed):
-            raise PhysfeatError(f"{str(folder)!r} is not an OpenFOAM case with a time folder.")
+        _check(self._source)
         if not (relaxation is None or 0 < relaxation < 1) or max_iterations <= INTERVAL:
             raise PhysfeatError(
                 f"Give a relaxation between 0 and 1, and over {INTERVAL} iterations."
@@ -106,11 +113,7 @@ class Case:
         self._relaxation, self._max_iterations = relaxation, max_iterations
         self._solved = {rans.Closure(): times(self._source)[-1]}
         self.sst = velocity(self._solved[rans.Closure()])
-        if hasattr(reference, "m_as"):
-            if not reference.check("m/s"):
-                raise UnitError(f"The reference is in {reference.units}. Give a velocity.")
-            reference = reference.m_as("m/s")
-        self._reference = np.array(reference, dtype=float)
+        self._reference = rans.in_si(reference, "The reference", "m/s")
         if self._reference.shape not in {(len(self.sst), 2), (len(self.sst), 3)}:
             raise PhysfeatError(
                 f"The reference has shape {self._reference.shape}. Give a velocity for each of "
@@ -130,16 +133,24 @@ class Case:
         `to` is a new or empty folder, which gets the converged case, its library and the
         library's source. That run ends under the case's own solver settings.
         """
-        if to is not None and Path(to).exists() and (Path(to).is_file() or any(Path(to).iterdir())):
-            raise PhysfeatError(f"{str(to)!r} already holds files. Name a new or empty folder.")
+        if not isinstance(closure, rans.Closure):
+            raise PhysfeatError(
+                f"closure is a {type(closure).__name__}. Give a rans.Closure: "
+                "a fit or a ranking holds its pick in `.closure`."
+            )
         if to is None:
             iterations = int(self._run(closure, self._relaxation, alone=False).name)
         else:
+            folder = _empty(located(to))
             if self._relaxation:
                 with suppress(rans.Diverged):  # the case's own settings may still converge
                     self._run(closure, self._relaxation, alone=False)
             iterations = int(self._run(closure, None, alone=True).name)
-            _copy(self._solved[closure].parent, Path(to))
+            # Copying may take long or fail, and must not leave half a case.
+            with tempfile.TemporaryDirectory(prefix=".physfeat-", dir=_empty(folder)) as draft:
+                _copy(self._solved[closure].parent, Path(draft))
+                for part in list(Path(draft).iterdir()):
+                    part.rename(folder / part.name)
         solved = velocity(self._solved[closure])
         error = float(np.sum(self._difference(solved) ** 2)) / self._scale**2
         return Solution(solved, error, iterations)
@@ -162,6 +173,35 @@ class Case:
             shutil.rmtree(case)
             raise rans.Diverged(f"{self.name}: {error}") from None
         return self._solved[closure]
+
+
+def _check(case: Path) -> None:
+    """Refuse a case that is not a steady SST flow, since every error is a share of that flow's."""
+    needed = ("system/controlDict", "system/fvSolution", "constant/turbulenceProperties")
+    if not times(case) or not all((case / name).is_file() for name in needed):
+        raise PhysfeatError(f"{str(case)!r} is not an OpenFOAM case with a time folder.")
+    solution, properties = (rans.foamlib().FoamFile(case / name) for name in needed[1:])
+    settings = properties.get("RAS", {}) if properties.get("simulationType") == "RAS" else {}
+    model = settings.get("model", settings.get("RASModel", "no RAS model"))
+    if model != "kOmegaSST":
+        raise PhysfeatError(
+            f"{str(case)!r} uses {model}. Give a case that has converged with kOmegaSST."
+        )
+    if "SIMPLE" not in solution:
+        raise PhysfeatError(f"{str(case)!r} has no SIMPLE in fvSolution. Give a simpleFoam case.")
+
+
+def _empty(folder: Path) -> Path:
+    """A folder with nothing in it, which is made if need be."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise PhysfeatError(
+            f"{str(folder)!r} cannot be made a folder: {error.strerror}. Choose another place."
+        ) from error
+    if any(folder.iterdir()):
+        raise PhysfeatError(f"{str(folder)!r} already holds files. Name a new or empty folder.")
+    return folder
 
 
 def _distance(a: rans.Closure, b: rans.Closure) -> float:

@@ -7,6 +7,8 @@ import subprocess
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
+import pint_pandas  # noqa: F401 - registers the dtype
 import pytest
 from numpy.testing import assert_allclose
 
@@ -190,3 +192,86 @@ def test_the_wall_function_imposes_the_fitted_law(wall_library, log_law, tmp_pat
     u_plus = rans.read_fields(case / "3000", "U")["U"].magnitude[0, 0] / (re_tau * NU)
     assert u_plus == pytest.approx(rans.WallLaw.of(log_law).velocity(re_tau / cells / 2), rel=1e-3)
     assert "nutFittedWallFunction" in (case / "3000/nut").read_text()
+
+
+def test_a_solver_for_two_fluids_feels_the_extra_stress(bench, stock, tmp_path):
+    """With one fluid throughout, interFoam must take the same step as pimpleFoam."""
+    fluid = f"{{ transportModel Newtonian; nu {NU}; rho 1000; }}"
+    entries = {
+        "constant/transportProperties": f"phases (a b); a {fluid} b {fluid} sigma 0;",
+        "system/fvSchemes": "ddtSchemes { default Euler; } divSchemes { default Gauss linear; }",
+        "system/fvSolution": """PIMPLE { pRefCell 0; pRefValue 0; momentumPredictor yes; }
+            relaxationFactors { equations { U 1; } }
+            solvers { ".*" { solver PBiCGStab; preconditioner diagonal; tolerance 1e-14; }
+            alpha.a { nAlphaCorr 1; nAlphaSubCycles 1; cAlpha 0; } }""",
+    }
+    steps = []
+    for solver in ("pimpleFoam", "interFoam"):
+        case = tutorial(tmp_path / solver, 1)
+        for name in ("U", "k", "omega", "nut"):
+            shutil.copy(stock[0] / "1000" / name, case / "0")
+        (case / "constant/fvOptions").unlink()
+        bench.install(Closure({Term("T1"): -0.3}), case)
+        edit(case / "system/controlDict", deltaT=1e-6, endTime=1e-6, writePrecision=16)
+        edit(case / "system/controlDict", maxAlphaCo=1)
+        for name, text in entries.items():
+            (case / name).write_text((case / name).read_text() + text)
+        p = (case / "0/p").read_text()
+        (case / "0/alpha.a").write_text(re.sub(r"\[.*\];", "[0 0 0 0 0 0 0];", p))
+        (case / "0/p_rgh").write_text(re.sub(r"\[.*\];", "[1 -1 -2 0 0 0 0];", p))
+        (case / "constant/g").write_text(
+            "FoamFile { format ascii; class uniformDimensionedVectorField; object g; }\n"
+            "dimensions [0 1 -2 0 0 0 0]; value (0 0 0);"
+        )
+        run(case, solver)
+        before, after = (rans.read_fields(case / t, "U")["U"].magnitude for t in ("0", "1e-06"))
+        steps.append((after - before)[:, 0] / 1e-6)
+    assert np.abs(steps[0] + 1).max() > 1  # SST's own stress alone gives about -1 throughout
+    assert_allclose(steps[1], steps[0], atol=0.01)
+
+
+def test_constants_beside_the_models_name_are_kept(bench, tmp_path):
+    case = tutorial(tmp_path, 1)
+    rans.foamlib().FoamFile(case / "constant/turbulenceProperties")["RAS", "a1"] = 0.355
+    edit(case / "system/controlDict", libs='"libfvOptions.so"')
+    bench.install(Closure(), case)
+    log = run(case, "simpleFoam")
+    assert re.search(r"\ba1 +0.355;", log)
+    assert "Could not load" not in log
+
+
+def test_a_case_takes_units_odd_paths_and_late_times(bench, stock, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    source = shutil.copytree(stock[0], tmp_path / "my case's $folder")
+    (source / "1000").rename(source / "1e+06")
+    u = rans.read_fields(stock[0] / "1000", "U")["U"].m_as("mm/s")
+    reference = pd.DataFrame(u[:, :2] + 100).astype("pint[mm/s]")
+    solution = Case(bench, f"~/{source.name}", reference).solve(Closure(), to="~/kept here")
+    assert solution.error == pytest.approx(1, abs=0.01)
+    assert_allclose(solution.velocity, u / 1000, atol=0.01)
+    assert (tmp_path / "kept here/system/controlDict").is_file()
+    with pytest.raises(pf.PhysfeatError, match="uses kOmegaSSTFitted"):
+        Case(bench, "~/kept here", reference)
+
+
+def test_an_interrupted_copy_leaves_no_half_case(bench, stock, tmp_path, monkeypatch):
+    def copy(source, target, original=shutil.copyfile, **options):
+        original(source, target, **options)
+        if tmp_path in Path(target).parents:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(shutil, "copyfile", copy)
+    case = Case(bench, stock[0], rans.read_fields(stock[0] / "1000", "U")["U"] * 1.1)
+    with pytest.raises(KeyboardInterrupt):
+        case.solve(Closure(), to=tmp_path)
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("name", ["my folder", "a$b", "it's (new)"])
+def test_a_build_stays_in_its_folder_and_spares_other_libraries(bench, tmp_path, name):
+    (folder := tmp_path / name).mkdir()
+    (folder / "libOther.so").write_text("kept")
+    files = {"a.C": "int a;\n", "Make/files": "a.C\nLIB = $(FOAM_USER_LIBBIN)/liba\n"}
+    assert build(files | {"Make/options": ""}, str(folder)) == folder / "liba.so"
+    assert (folder / "libOther.so").read_text() == "kept"
+    assert list(tmp_path.iterdir()) == [folder]
