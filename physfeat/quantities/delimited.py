@@ -1,4 +1,4 @@
-"""Delimited text. pandas reads a regular table; any other is checked line by line."""
+"""Delimited text. pandas reads a regular table; any other is stripped, or read line by line."""
 
 from collections.abc import Sequence
 from functools import cache
@@ -13,6 +13,7 @@ from physfeat.quantities.declare import Source
 from physfeat.quantities.layout import Layout, Row, find_layout, trimmed, typical_rows
 from physfeat.quantities.numerals import readings
 from physfeat.quantities.regular import read_regular
+from physfeat.quantities.stripping import strip_to_rows
 from physfeat.quantities.textfile import TextFile
 
 
@@ -38,7 +39,13 @@ def read_delimited(
     frame = None
     if (mark := decimal or _decimal_mark(layout, usual)) and mark != delimiter and not vectors:
         first = next(row for row in rows if row.number > layout.after and not row.comment)
-        frame = read_regular(file, layout, first, delimiter, mark)
+        commented = any(row.comment and row.number > first.number for row in rows)
+        # After an empty line that ends in a bare return, pandas drops a row's blank first cell.
+        if not (commented or file.has_bare_returns):
+            frame = read_regular(file, layout, first, delimiter, mark)
+        if frame is None and (stripped := strip_to_rows(file, layout, delimiter)):
+            frame = read_regular(file, layout, first, delimiter, mark, stripped.content)
+            skipped += [] if frame is None else stripped.skipped
     frame = named(line_by_line()[0] if frame is None else frame, layout)
     return frame, Source(place, decimal, usual, remark(skipped, "line"))
 

@@ -4,6 +4,7 @@ import codecs
 import gzip
 from dataclasses import dataclass
 from functools import cached_property, partial
+from io import BufferedIOBase
 from itertools import islice
 from pathlib import Path
 from typing import IO, Literal
@@ -55,9 +56,20 @@ class TextFile:
                 )
         return head
 
-    def count(self, character: str) -> int:
-        """How many bytes of the file are this ASCII character."""
-        with gzip.open(self.path) if self.compression else self.path.open("rb") as file:
-            blocks = iter(partial(file.read, BLOCK_BYTES), b"")
-            found = (np.frombuffer(block, np.uint8) == ord(character) for block in blocks)
-            return int(sum(map(np.count_nonzero, found)))
+    @property
+    def has_bare_returns(self) -> bool:
+        """Whether the first lines end in a carriage return alone, as on old Macs."""
+        with self.open_bytes() as stream:
+            start = stream.read(BLOCK_BYTES)
+        return b"\r" in start and b"\n" not in start
+
+    def open_bytes(self) -> BufferedIOBase:
+        """The bytes, after any decompression."""
+        return gzip.open(self.path) if self.compression else self.path.open("rb")
+
+
+def count_bytes(stream: BufferedIOBase, character: str) -> int:
+    """How many bytes of a stream are this ASCII character."""
+    blocks = iter(partial(stream.read, BLOCK_BYTES), b"")
+    found = (np.frombuffer(block, np.uint8) == ord(character) for block in blocks)
+    return int(sum(map(np.count_nonzero, found)))

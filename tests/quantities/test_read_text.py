@@ -130,6 +130,15 @@ def test_skipped_lines_are_on_the_receipt(read):
     assert "line 3, 5." in data.receipt.note[0]
 
 
+def test_a_row_that_is_commented_out_is_no_case_deep_in_a_file(read):
+    assert set(read("rig a b\n" + "A 1 2\n" * 600 + "#1 9 9\nB 3 4\n").frame.rig) == {"A", "B"}
+
+
+def test_bare_returns_do_not_shift_a_row_with_a_blank_first_cell(read):
+    frame = read("rig,a,b\rA,1,2\r\r,3,4\r" + "B,5,6\r" * 30).frame
+    assert frame.loc[1, ["a", "b"]].tolist() == [3, 4]
+
+
 def test_a_last_row_named_max_is_a_case_unless_it_follows_a_mean(read):
     assert len(read("rig,a\nmin,1\nnominal,2\nmax,3\n").frame) == 3
     assert len(read("rig,a\nA,1\nB,3\nMean,2\nStd dev,1\nMax,3\n").frame) == 2
@@ -239,3 +248,53 @@ def test_a_second_block_in_other_units_is_refused(tmp_path, first, second):
         pf.read(path)
     path.write_text(f"{first}\n1 2\n2 3\n# next run\n{first}\n1 2\n2 3\n")
     assert pf.read(path).frame.y.tolist() == [0.001, 0.002] * 2
+
+
+def long_table(separator, ending, insertions):
+    """700 rows, with lines put in after the rows that `insertions` counts."""
+    lines = ["# a title", "rig,a[mm],b[s]"]
+    for i in range(700):
+        lines += [f"R{i % 3},{i}.5,{'nan' if i % 7 == 3 else i}", *insertions.get(i, [])]
+    return "".join(line.replace(",", separator) + ending for line in lines)
+
+
+@pytest.mark.parametrize("separator", ",\t ")
+@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+def test_notes_among_many_rows_need_no_reading_line_by_line(read, monkeypatch, separator, ending):
+    notes = {9: ["# R1,9,9"], 520: ["", '  % 6" pipe'], 560: ["rig,a[mm],b[s]"], 699: ["Total,1,2"]}
+    monkeypatch.delattr("physfeat.quantities.delimited.pack")
+    data = read(long_table(separator, ending, notes))
+    assert_allclose(data.frame.a, (np.arange(700) + 0.5) / 1000)
+    assert data.frame.b.isna().sum() == 100
+    assert "line 13, 526, 567, 707." in data.receipt.note[0]
+
+
+ODD_LINES = [
+    *("", ",,", "-----", "# note", "// x", "! R1,1,2", "#1,2,3", "a/b,2,3", "rig,a[mm],b[s]"),
+    *("# rig,b[s],a[mm]", "# rig,a[mm],b[s]", "R1,2", "R1,2,", "R1,2,3,4", "R1,x,3", "R1,#N/A,3"),
+    *("Total,1,2", "Max,1,2", "Measured in air", '"two', 'lines",1,2', "R1,nan,nan", ",1,2"),
+]
+
+
+@settings(max_examples=60, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(
+    separator=st.sampled_from(",;\t "),
+    ending=st.sampled_from(["\n", "\r\n", "\r"]),
+    insertions=st.dictionaries(
+        st.sampled_from([0, 495, 496, 497, 498, 550, 551, 599, 600, 690, 698, 699]),
+        st.lists(st.sampled_from(ODD_LINES), max_size=3),
+        max_size=3,
+    ),
+)
+def test_the_fast_ways_agree_with_reading_line_by_line(read, separator, ending, insertions):
+    def outcome():
+        try:
+            data = read(long_table(separator, ending, insertions))
+        except pf.PhysfeatError as error:
+            return str(error)
+        return data.frame.to_csv(), data.receipt.note.tolist()
+
+    fast = outcome()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("physfeat.quantities.delimited.read_regular", lambda *_: None)
+        assert fast == outcome()
