@@ -146,12 +146,15 @@ def _envelope(logs: Array, level: Array) -> Array:
 
 def telling_sign(negative: NDArray[np.bool_], values: Array) -> tuple[Array, Array]:
     """The inputs whose signs' product goes best with some values, and that product by row."""
-    signed = np.flatnonzero(negative.any(1) & ~negative.all(1))
+    signed = np.flatnonzero(negative.any(1) & ~negative.all(1)).tolist()
     subsets = (c for size in range(1 + SIGNED_FACTORS) for c in combinations(signed, size))
-    odd = np.array([np.isin(range(len(negative)), c) for c in islice(subsets, MOST_SIGNS)], float)
-    signs = 1 - 2 * (odd @ negative % 2)
-    best = np.abs(signs @ values).round(9).argmax()
-    return odd[best], signs[best]
+    chosen = list(islice(subsets, MOST_SIGNS))
+    flips = {(): np.zeros(len(values), dtype=bool)}
+    for subset in chosen[1:]:
+        flips[subset] = flips[subset[:-1]] ^ negative[subset[-1]]
+    flipped = np.einsum("sr,r->s", np.array(list(flips.values())), values)
+    best = chosen[np.abs(values.sum() - 2 * flipped).round(9).argmax()]
+    return np.isin(range(len(negative)), best).astype(float), 1 - 2.0 * flips[best]
 
 
 def _sign_rule(negative: NDArray[np.bool_], target: Array) -> tuple[Array, Array]:

@@ -5,6 +5,7 @@ from functools import cache
 from itertools import product
 from math import pi
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -36,6 +37,7 @@ class Terms:
     frequency: Tensor  # curved terms x groups
     variance: Tensor  # curved terms: relative prior variance
     block: Tensor  # blocks x curved terms: 1 for the terms in one set of groups
+    derivative: Tensor  # groups x curved terms x all terms: by the cosine of the group's angle
 
 
 @cache
@@ -59,7 +61,18 @@ def terms(groups: int, detail: Detail, device: torch.device) -> Terms:
         frequency=frequency,
         variance=frequency.double().square().sum(1) ** (-DECAY / 2),
         block=(pattern == torch.arange(1, 2**groups, device=device)[:, None]).double(),
+        derivative=_derivative(chosen, groups).to(device),
     )
+
+
+def _derivative(curved: list[tuple[int, ...]], groups: int) -> Tensor:
+    """cos(f a) is a Chebyshev polynomial in cos(a), so its derivative is a sum of lower terms."""
+    place = {(0,) * groups: 0} | {f: 1 + groups + i for i, f in enumerate(curved)}
+    matrix = np.zeros((groups, len(curved), 1 + groups + len(curved)))
+    for (i, f), j in product(enumerate(curved), range(groups)):
+        for lower in range(f[j] - 1, -1, -2):
+            matrix[j, i, place[*f[:j], lower, *f[j + 1 :]]] = f[j] * (2 if lower else 1)
+    return torch.from_numpy(matrix)
 
 
 class Spline:
@@ -83,11 +96,9 @@ class Spline:
             signed = (signs != signs[..., :1]).any(-1, keepdim=True)
             position = torch.where(signed, (1 + signs * position) / 2, position)
             self._gain = torch.where(signed, self._gain * signs / 2, self._gain)
-        self._orders = torch.arange(detail.single + 1, device=logs.device)
-        self._phase = (pi * (MARGIN + (1 - 2 * MARGIN) * position))[:, :, None] * self._orders[
-            :, None
-        ]
-        self._cosines = cosines = self._phase.cos()
+        self._angle = pi * (MARGIN + (1 - 2 * MARGIN) * position)
+        orders = torch.arange(detail.single + 1, dtype=logs.dtype, device=logs.device)
+        cosines = (self._angle[:, :, None] * orders[:, None]).cos_()
         mixed = self.terms.frequency[groups * detail.single :]
         parts = [logs.new_ones(batch, 1, rows), self.standard, *cosines[:, :, 1:].unbind(1)]
         if len(mixed):
@@ -99,12 +110,7 @@ class Spline:
     def slopes(self, coefficients: Tensor) -> Tensor:
         """The derivative of the fitted curve by each log|group|: batch x groups x rows."""
         groups = self.standard.shape[1]
-        if not groups:
-            return self.standard
-        # A product of cosines has the derivative -frequency * tan(phase) times itself.
-        select = (self.terms.frequency.T[:, None] == self._orders[:, None]) * self._orders[:, None]
-        weights = select.flatten(0, 1) * coefficients[:, None, 1 + groups :]
-        by_order = (weights @ self.values[:, 1 + groups :]).view_as(self._phase)
-        by_angle = -by_order.mul_(self._phase.sin()).div_(self._cosines).sum(2)
+        by_cosine = (coefficients[:, 1 + groups :] @ self.terms.derivative).transpose(0, 1)
+        by_angle = -(by_cosine @ self.values) * self._angle.sin()
         curved = by_angle * self._gain / (WARP**2 + self.standard**2).sqrt()
         return (curved + coefficients[:, 1 : 1 + groups, None]) / self.spread
