@@ -55,7 +55,7 @@ class Noise(Batch):
             FIRST_PENALTY * ones.repeat(1, blocks),
         )
 
-    def carried(self, sample: Sample, count: int = 1) -> "Noise":
+    def carried(self, sample: Sample, count: int) -> "Noise":
         """One fit's noise as a start for others, which may have more rows and need more bends."""
         weight = torch.cat([self.weight, sample.weight[None, self.weight.shape[1] :]], 1)
         penalty = self.penalty.clamp_max(100 * FIRST_PENALTY)

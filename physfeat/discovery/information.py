@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from physfeat.discovery.critic import Fit, Noise, assess
+from physfeat.discovery.critic import Fit
 from physfeat.discovery.findings import Regime, Share
 from physfeat.discovery.rows import Array
 from physfeat.discovery.search import Search
 from physfeat.discovery.space import Candidate, fixed_network
 from physfeat.discovery.spline import MEDIUM
-from physfeat.discovery.training import descend
+from physfeat.discovery.training import begin, descend
 
 # A group matters on a row if it has this share of all groups' effect there, and of the usual one.
 LOCAL_SHARE, USUAL_SHARE = 0.2, 0.1
@@ -28,9 +28,7 @@ def shares(search: Search, shown: Candidate, names: Sequence[str]) -> tuple[Shar
     without = (
         np.array([np.delete(a, 1 + j, 0) for j in range(len(names))]) for a in (shown.array, odd)
     )
-    network = fixed_network(sample, *without)
-    first = assess(sample, network, Noise.first(sample, network, MEDIUM), MEDIUM)
-    fits = descend(sample, first, MEDIUM, 2)
+    fits = descend(sample, begin(sample, fixed_network(sample, *without), MEDIUM), MEDIUM, 2)
     nats = (_entropy(search, fits) - _entropy(search, search.winner.fit)).clip(0)
     return tuple(
         Share(name, float(each), float(each / max(nats.sum(), LEAST_INFORMATION)))

@@ -13,12 +13,14 @@ from physfeat.discovery.space import Candidate, Space
 from physfeat.discovery.sparse import SparseRoute
 from physfeat.discovery.spline import MEDIUM, Detail
 from physfeat.discovery.starts import fewer_starts, first_start, further_starts
-from physfeat.discovery.training import CONVERGED, train
+from physfeat.discovery.training import train
 
 # Rows on which the starts are trained, before the best goes on to the whole sample.
 EXPLORED_ROWS = 512
 # The most Gauss-Newton steps from a start.
 STEPS = 20
+# A level is replaced only by a fit this many nats better: stopping early can leave that much.
+CLEARLY_BETTER = 14.0
 # Minimal scales that are proposed with no further group.
 PLAIN_SCALES = 6
 # Candidates taken from each list of proposals. A sample with few rows affords twice as many.
@@ -37,16 +39,22 @@ class Level:
 
 
 class Levels(list[Level]):
-    """The levels explored so far. The first has only the groups that the user keeps."""
+    """Explored while a further group pays. The first has only the groups that the user keeps."""
 
-    def __init__(self, sample: Sample, space: Space, critic: str, seed: int) -> None:
-        self.space, self.critic, self._rng = space, critic, np.random.default_rng(seed)
+    def __init__(
+        self, sample: Sample, space: Space, critic: str, seed: int, most_groups: int
+    ) -> None:
+        self.sample, self.space, self.critic = sample, space, critic
+        self.most_groups = min(most_groups, len(space.directions))
+        self._head, self._rng = sample.head(EXPLORED_ROWS), np.random.default_rng(seed)
         self.breadth = BREADTH if len(sample) > EXPLORED_ROWS // 2 else 2 * BREADTH
         self._sparse = SparseRoute(sample, space, self.breadth)
         history: list[Step] = []
-        start = self._best(sample, [first_start(sample, space)], history)
+        start = self._best([first_start(sample, space)], history)
         plain = [Candidate(scale, space.kept) for scale in space.scales[:PLAIN_SCALES]]
         super().__init__([Level(start, plain, history)])
+        while self.groups < self.most_groups and self._last_pays:
+            self.grow()
 
     @property
     def groups(self) -> int:
@@ -54,32 +62,30 @@ class Levels(list[Level]):
         return self[-1].start.network.groups
 
     @property
-    def last_pays(self) -> bool:
+    def _last_pays(self) -> bool:
         """False once a further group has failed to improve the fit by more than it costs."""
         return len(self) == 1 or self[-1].start.total < self[-2].start.total
 
-    def grow(self, sample: Sample) -> None:
+    def grow(self) -> None:
         """Explore one more group."""
-        below, head = self[-1], sample.head(EXPLORED_ROWS)
+        below = self[-1]
         shortlist = self._sparse.extend(below.start)
         history: list[Step] = []
         if self.critic == "mine":
-            trained = mine_starts(sample, self.space, below.start, self._rng, history)
-            start = self._best(sample, [trained], None)
+            trained = mine_starts(self.sample, self.space, below.start, self._rng, history)
+            start = self._best([trained], None)
         else:
-            bent = further_starts(head, self.space, below.start, self._rng)
-            start = self._best(sample, [shortlist.starts, bent], history)
+            bent = further_starts(self._head, self.space, below.start, self._rng)
+            start = self._best([shortlist.starts, bent], history)
         self.append(Level(start, shortlist.exact, history))
-        if len(self) > 2 and self.last_pays:
+        if len(self) > 2 and self._last_pays:
             # A level can owe its gain to a group that the level below should have found.
-            again = self._best(sample, [fewer_starts(self.space, start)], None)
-            if again.total < below.start.total - CONVERGED * STEPS:
+            again = self._best([fewer_starts(self.space, start)], None)
+            if again.total < below.start.total - CLEARLY_BETTER:
                 self[-2] = Level(again, below.sparse, below.history)
 
-    def _best(
-        self, sample: Sample, starts: list[tuple[Array, Array]], history: list[Step] | None
-    ) -> Fit:
-        head, space = sample.head(EXPLORED_ROWS), self.space
+    def _best(self, starts: list[tuple[Array, Array]], history: list[Step] | None) -> Fit:
+        head, space = self._head, self.space
         exponents, odd = map(np.concatenate, zip(*starts, strict=True))
         groups = exponents[:, 1 + len(space.kept) :]
         if groups.size:  # where nothing varies or bends, any group will do as a start

@@ -46,9 +46,7 @@ class Sample:
     def of(cls, rows: Rows, device: str) -> Self:
         """Errors start as relative ones, with a floor near the zeros of a signed target."""
         values = np.array(list(rows.inputs.values()))
-        logs = np.array([_log(column) for column in values])
-        logs -= logs.mean(axis=1, keepdims=True)
-        negative = values < 0
+        logs, negative = _centred_logs(values), values < 0
         odd, sign = _sign_rule(negative, rows.target)
         level = _log(rows.target)
         unit = sign * np.exp(level.mean())
@@ -68,6 +66,15 @@ class Sample:
             crosses_zero=crosses_zero,
             unit=tensor(unit),
             odd=tuple(map(bool, odd)),
+        )
+
+    def widened(self, added: Array) -> Self:
+        """The sample with further inputs. Errors are measured as before, so scores compare."""
+        return replace(
+            self,
+            logs=torch.cat([self.logs, self.logs.new_tensor(_centred_logs(added))]),
+            negative=torch.cat([self.negative, self.negative.new_tensor(added < 0)]),
+            odd=self.odd + (False,) * len(added),
         )
 
     def __len__(self) -> int:
@@ -129,6 +136,12 @@ class Sample:
         """The target that a scale and a value of `F` predict."""
         curve = curve.clamp(-200, 200)
         return scale * (curve.sinh() if self.crosses_zero else curve.exp())
+
+
+def _centred_logs(inputs: Array) -> Array:
+    logs: Array = np.array([_log(column) for column in inputs])
+    logs -= logs.mean(axis=1, keepdims=True)
+    return logs
 
 
 def _log(values: Array) -> Array:

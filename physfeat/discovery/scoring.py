@@ -1,22 +1,25 @@
 """Fitting exact candidates on the whole sample, so that they can be ranked."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from typing import TypeVar
 
 import numpy as np
 
-from physfeat.discovery.critic import Fit, Noise, assess
+from physfeat.discovery.critic import Fit, Noise
 from physfeat.discovery.length import Lengths
 from physfeat.discovery.ranking import Ranking
 from physfeat.discovery.rows import Array
 from physfeat.discovery.sample import Sample
 from physfeat.discovery.space import Candidate, Essence, Space
-from physfeat.discovery.training import CONVERGED, descend
+from physfeat.discovery.training import CONVERGED, begin, descend
 
 # Steps in each round of fitting. After each, only the candidates that may yet win go on.
 ROUNDS = (1, 2, 3, 6)
 # They are those within this many nats of the best, after this many more rounds at their pace.
 CLOSE, FURTHER_ROUNDS = 8.0, 3
+
+_Item = TypeVar("_Item")
 
 
 @dataclass(frozen=True)
@@ -78,9 +81,7 @@ class Scores:
         exponents, odd = np.array([f.exponents for f in forms]), np.array([f.odd for f in forms])
         spans = np.array([candidate.array[1:] for candidate in candidates])
         network = self.space.held_network(self.sample, spans, exponents, odd)
-        first = Noise.first(self.sample, network, self.sample.detail)
-        noise = first if like is None else like.carried(self.sample, len(forms))
-        fit = assess(self.sample, network, noise, self.sample.detail)
+        fit = begin(self.sample, network, self.sample.detail, like)
         for steps in ROUNDS:
             before, fit = fit.cost, descend(self.sample, fit, self.sample.detail, steps)
             scored = self._scored(candidates, fit)
@@ -116,16 +117,18 @@ class Scores:
         ]
 
     def _enter(self, scored: Iterable[Scored]) -> None:
-        first: dict[Essence, Scored] = {}
         # Rounded, so that round-off does not choose between answers that fit alike.
-        for each in sorted([*self.ranked, *scored], key=lambda each: round(each.score, 4)):
-            first.setdefault(each.candidate.essence, each)
-        self.ranked = list(first.values())
+        best_first = sorted([*self.ranked, *scored], key=lambda each: round(each.score, 4))
+        self.ranked = _firsts(best_first, lambda each: each.candidate)
 
 
 def distinct(candidates: Iterable[Candidate]) -> list[Candidate]:
     """The first form of each answer."""
-    first: dict[Essence, Candidate] = {}
-    for candidate in candidates:
-        first.setdefault(candidate.essence, candidate)
+    return _firsts(candidates, lambda candidate: candidate)
+
+
+def _firsts(items: Iterable[_Item], candidate: Callable[[_Item], Candidate]) -> list[_Item]:
+    first: dict[Essence, _Item] = {}
+    for item in items:
+        first.setdefault(candidate(item).essence, item)
     return list(first.values())

@@ -9,9 +9,8 @@ from physfeat.discovery.length import GROUP_COST
 from physfeat.discovery.levels import PLAIN_SCALES, Levels
 from physfeat.discovery.ranking import Ranking
 from physfeat.discovery.rounding import roundings
-from physfeat.discovery.sample import Sample
 from physfeat.discovery.scoring import CLOSE, Form, Scored, Scores, distinct
-from physfeat.discovery.space import Candidate, Space
+from physfeat.discovery.space import Candidate
 from physfeat.discovery.spline import MEDIUM
 from physfeat.discovery.training import descend, train
 
@@ -24,24 +23,17 @@ CLEARLY_SHORTER = 2.0
 class Search:
     """The search of one sample. With `reshape`, it first finds how the target's noise is sized."""
 
-    def __init__(
-        self, sample: Sample, space: Space, critic: str, seed: int, most_groups: int, reshape: bool
-    ) -> None:
-        self.space = space
-        self.levels = levels = Levels(sample, space, critic, seed)
-        most_groups = min(most_groups, len(space.directions))
-        while levels.groups < most_groups and levels.last_pays:
-            levels.grow(sample)
-
+    def __init__(self, levels: Levels, reshape: bool) -> None:
+        self.levels, self.space = levels, levels.space
         best = min(levels, key=lambda level: level.start.total)
-        self.sample, pilot = calibrate(sample, best.start, reshape)
+        self.sample, pilot = calibrate(levels.sample, best.start, reshape)
         if signed := levels.resigned(self.sample, pilot, self.sample.detail):
             self.sample, pilot = calibrate(self.sample, signed, reshape)
         best.refit = self.closest = pilot  # the likeliest fit, with every row counted in full
-        self.scores = Scores(self.sample, space, Ranking.of(self.sample, pilot))
+        self.scores = Scores(self.sample, self.space, Ranking.of(self.sample, pilot))
         self._settle()
-        while len(self.winner.candidate.groups) == levels.groups < most_groups:
-            levels.grow(sample)
+        while len(self.winner.candidate.groups) == levels.groups < levels.most_groups:
+            levels.grow()
             self._settle()
 
     @property

@@ -1,6 +1,6 @@
 """The answers that units and the user's pins allow."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
@@ -11,10 +11,12 @@ import torch
 from torch import Tensor
 
 from physfeat.discovery.network import LogNetwork
-from physfeat.discovery.rows import Array
+from physfeat.discovery.request import Request
+from physfeat.discovery.rows import Array, Rows
 from physfeat.discovery.sample import Sample
-from physfeat.groups.dimensions import Dimension, Dimensions
+from physfeat.groups.dimensions import Dimension, Dimensions, dimension
 from physfeat.groups.exact import Vector, echelon, eliminate
+from physfeat.quantities.table import Column
 
 Essence = tuple[str, ...]
 
@@ -51,7 +53,21 @@ class Space:
     pinned_scale: Vector | None
     kept: tuple[Vector, ...]
     signed: tuple[int, ...]  # the inputs that have negative values
-    proposed: tuple[int, ...] = ()  # the inputs that are sums which the user did not ask for
+    proposed: tuple[int, ...]  # the inputs that are sums which the user did not ask for
+
+    @classmethod
+    def of(cls, request: Request, rows: Rows, added: Mapping[str, Column]) -> "Space":
+        """The space over the rows' inputs, of which some may be `added` to the declared columns."""
+        columns = {**request.data.columns, **added}
+        dimensions = Dimensions.of({name: columns[name].si for name in rows.inputs})
+        return cls(
+            dimensions=dimensions,
+            wanted=dimension(columns[request.target].si),
+            pinned_scale=None if request.scale is None else dimensions.vector(request.scale),
+            kept=tuple(map(dimensions.vector, request.keep)),
+            signed=tuple(i for i, values in enumerate(rows.inputs.values()) if values.min() < 0),
+            proposed=tuple(i for i, name in enumerate(rows.inputs) if name in added),
+        )
 
     @cached_property
     def matrix(self) -> Array:

@@ -8,15 +8,16 @@ import torch
 
 from physfeat.discovery.baselines import Baselines
 from physfeat.discovery.critic import Fit
+from physfeat.discovery.levels import Levels
 from physfeat.discovery.misfit import Gauge
 from physfeat.discovery.request import Request
 from physfeat.discovery.rows import Array, Rows, choose_rows
 from physfeat.discovery.sample import Sample
 from physfeat.discovery.search import Search
 from physfeat.discovery.space import Space
-from physfeat.discovery.sums import Sums, propose_sums, total
+from physfeat.discovery.sums import Sums, columns_of
+from physfeat.discovery.widening import with_paying_sums
 from physfeat.errors import PhysfeatError
-from physfeat.groups.dimensions import Dimensions, dimension
 from physfeat.groups.exact import Vector
 from physfeat.groups.group import Group
 from physfeat.quantities.table import Column
@@ -27,8 +28,6 @@ INFORMATIVE = 3.0
 LEAST_CUT = 0.99
 # A free power law with under this share of the answer's error points to a missing quantity.
 MISSING = 0.5
-# Without saving a group, a sum must cut the error to this share.
-CLEAR_CUT = 0.7
 
 
 @dataclass(frozen=True)
@@ -77,7 +76,7 @@ class Study:
     @cached_property
     def columns(self) -> dict[str, Column]:
         """The declared columns, and the added sums."""
-        return _with_sums(self.request, self.sums)
+        return {**self.request.data.columns, **columns_of(self.request.data, self.sums)}
 
     @property
     def table(self) -> dict[str, Array]:
@@ -110,7 +109,7 @@ def study(request: Request) -> Study:
         )
         if spread.informative and spread.search.winner.candidate.groups:
             return spread
-    return _with_paying_sums(mean)
+    return Study(request, *with_paying_sums(request, rows, mean.search))
 
 
 def _require_device(device: str) -> None:
@@ -120,33 +119,10 @@ def _require_device(device: str) -> None:
         raise PhysfeatError(f"The device {device!r} cannot be used: {error}. Use 'cpu'.") from None
 
 
-def _with_sums(request: Request, sums: Sums) -> dict[str, Column]:
-    declared = request.data.columns
-    units = {name: declared[next(iter(terms))].si for name, terms in sums.items()}
-    return {**declared, **{name: Column(unit, unit) for name, unit in units.items()}}
-
-
-def _space(request: Request, rows: Rows, sums: Sums) -> Space:
-    columns = _with_sums(request, sums)
-    dimensions = Dimensions.of({name: columns[name].si for name in rows.inputs})
-    return Space(
-        dimensions=dimensions,
-        wanted=dimension(columns[request.target].si),
-        pinned_scale=None if request.scale is None else dimensions.vector(request.scale),
-        kept=tuple(map(dimensions.vector, request.keep)),
-        signed=tuple(i for i, values in enumerate(rows.inputs.values()) if values.min() < 0),
-        proposed=tuple(i for i, name in enumerate(rows.inputs) if name in sums),
-    )
-
-
 def _study(request: Request, rows: Rows) -> Study:
-    sample, space = Sample.of(rows, request.device), _space(request, rows, {})
-    return Study(
-        request,
-        rows,
-        {},
-        Search(sample, space, request.critic, request.seed, request.max_groups, True),
-    )
+    sample, space = Sample.of(rows, request.device), Space.of(request, rows, {})
+    levels = Levels(sample, space, request.critic, request.seed, request.max_groups)
+    return Study(request, rows, {}, Search(levels, reshape=True))
 
 
 def _of_spread(mean: Study, centre: Array | np.float64) -> Study:
@@ -156,50 +132,3 @@ def _of_spread(mean: Study, centre: Array | np.float64) -> Study:
     floor = np.quantile(distance[distance > 0], 0.02) if distance.any() else 1.0
     rows = replace(mean.rows, target=np.hypot(distance, floor))
     return replace(_study(mean.request, rows), governs_spread=True)
-
-
-def _with_paying_sums(plain: Study) -> Study:
-    """Search again with sums of like inputs, and keep only those that clearly pay."""
-    sums = propose_sums(plain.request.data, plain.rows.inputs, plain.search.winner)
-    if not sums:
-        return plain
-    best = _widened(plain, sums)
-    if not _pays(best.search, plain.search):
-        return plain
-    used = {name: sums[name] for name in _used(best) if name in sums}
-    if not used:
-        return plain
-    if len(used) < len(sums):
-        best = _widened(plain, used)
-    for name in list(used):
-        fewer = {other: terms for other, terms in used.items() if other != name}
-        if fewer and not _pays(best.search, (without := _widened(plain, fewer)).search):
-            best, used = without, fewer
-    return best if used.keys() & _used(best) and _pays(best.search, plain.search) else plain
-
-
-def _used(study: Study) -> list[str]:
-    exponents = study.search.winner.candidate.array.T
-    return [name for name, each in zip(study.rows.inputs, exponents, strict=True) if each.any()]
-
-
-def _widened(plain: Study, sums: Sums) -> Study:
-    """The search with sums as further inputs. Errors are measured as before, so scores compare."""
-    request, before, inputs = plain.request, plain.search, plain.rows.inputs
-    values = {name: total(terms, inputs) for name, terms in sums.items()}
-    rows = replace(plain.rows, inputs=inputs | values)
-    wider = Sample.of(rows, request.device)
-    odd = before.sample.odd + (False,) * len(sums)
-    sample = replace(before.sample, logs=wider.logs, negative=wider.negative, odd=odd)
-    space, count = _space(request, rows, sums), len(before.winner.candidate.groups)
-    return Study(request, rows, sums, Search(sample, space, "spline", request.seed, count, False))
-
-
-def _pays(richer: Search, plainer: Search) -> bool:
-    """True if a search with more sums scores better, and saves a group or much of the error."""
-    ranking = min((richer, plainer), key=lambda search: search.closest.total).ranking
-    new, old = richer.winner, plainer.winner
-    scores = [ranking.costs(s.fit, len(s.candidate.groups))[0] + s.length for s in (new, old)]
-    saves_group = len(new.candidate.groups) < len(old.candidate.groups)
-    cuts_error = bool(new.fit.noise.error < CLEAR_CUT * old.fit.noise.error)
-    return scores[0] < scores[1] and (saves_group or cuts_error)

@@ -7,7 +7,7 @@ import numpy as np
 
 from physfeat.discovery.rows import Array
 from physfeat.discovery.scoring import Scored
-from physfeat.quantities.table import Quantities
+from physfeat.quantities.table import Column, Quantities
 
 Sums = dict[str, dict[str, int]]
 
@@ -31,6 +31,12 @@ def propose_sums(data: Quantities, inputs: Mapping[str, Array], best: Scored) ->
                 found.append((round(novelty, 9), name, terms))
     found.sort(key=lambda each: -each[0])
     return {name: terms for _, name, terms in found[:MOST_SUMS]}
+
+
+def columns_of(data: Quantities, sums: Sums) -> dict[str, Column]:
+    """Each sum as a column, in the SI unit of its terms."""
+    units = {name: data.columns[next(iter(terms))].si for name, terms in sums.items()}
+    return {name: Column(unit, unit) for name, unit in units.items()}
 
 
 def total(terms: Mapping[str, int], inputs: Mapping[str, Array]) -> Array:

@@ -20,9 +20,15 @@ def train(
     history: list[Step] | None = None,
 ) -> Fit:
     """Fit each start. The batch is a race, in which only the best is sure to converge."""
-    noise = Noise.first(sample, network, detail) if like is None else like.carried(sample)
-    fit = assess(sample, network, noise, detail)
+    fit = begin(sample, network, detail, like)
     return descend(sample, fit, detail, steps, race=True, history=history)
+
+
+def begin(sample: Sample, network: LogNetwork, detail: Detail, like: Noise | None = None) -> Fit:
+    """Each network as it stands, under the noise of one earlier fit, or else a neutral one."""
+    if like is None:
+        return assess(sample, network, Noise.first(sample, network, detail), detail)
+    return assess(sample, network, like.carried(sample, len(network)), detail)
 
 
 def descend(
