@@ -56,8 +56,9 @@ class Noise(Batch):
         )
 
     def carried(self, sample: Sample, count: int) -> "Noise":
-        """One fit's noise as a start for others, which may have more rows and need more bends."""
+        """One fit's noise as a start for others, on more or fewer rows, that may bend more."""
         weight = torch.cat([self.weight, sample.weight[None, self.weight.shape[1] :]], 1)
+        weight = weight[:, : len(sample)]
         penalty = self.penalty.clamp_max(100 * FIRST_PENALTY)
         return replace(self, weight=weight, penalty=penalty)[[0] * count]
 

@@ -53,13 +53,16 @@ def with_paying_sums(request: Request, rows: Rows, search: Search) -> Widened:
     best = trial.finished()
     if not best.used or not _pays(best.search, search):
         return plain
-    if len(best.used) < len(sums):
-        best = _Trial.of(request, plain, best.used).finished()
-    for name in list(best.sums):
-        fewer = {other: terms for other, terms in best.sums.items() if other != name}
+    used = best.used
+    if len(used) < len(sums):
+        narrow = _Trial.of(request, plain, used).finished()
+        best = best if _pays(best.search, narrow.search) else narrow
+    for name in list(used):
+        fewer = {other: terms for other, terms in used.items() if other != name}
         if fewer and (trial := _Trial.of(request, plain, fewer)).may_match(best.search):
             without = trial.finished()
-            best = best if _pays(best.search, without.search) else without
+            if not _pays(best.search, without.search):
+                best, used = without, fewer
     return best if best.used and _pays(best.search, search) else plain
 
 
@@ -130,5 +133,6 @@ class _Trial:
 
 def _error(sample: Sample, fit: Fit, detail: Detail) -> float:
     """A fit's error on the rows that levels are explored on, with a spline of this detail."""
-    refit = train(sample.head(EXPLORED_ROWS), fit.network, detail, STEPS)
-    return float(refit.noise.error)
+    return float(
+        train(sample.head(EXPLORED_ROWS), fit.network, detail, STEPS, fit.noise).noise.error
+    )

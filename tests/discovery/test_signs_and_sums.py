@@ -5,6 +5,7 @@ import sympy as sp
 from generated import same_answer
 
 import physfeat as pf
+from physfeat.discovery import widening
 
 
 def signed_table(law, rows=1500, inputs=6, noise=0.1):
@@ -111,6 +112,33 @@ def test_convection_is_governed_by_the_temperature_difference():
     group = {"g": 1, "beta": 1, "T_w - T_inf": 1, "L": 3, "nu": -1, "alpha": -1}
     assert same_answer(found, {"k": 1, "T_w - T_inf": 1, "L": -1}, [group])
     assert found.groups[0].name == "Ra"
+
+
+def positive_table(law, noise):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(np.exp(rng.uniform(-1, 1, (600, 4))), columns=list("abcd"))
+    frame["f"] = law(frame) * np.exp(rng.normal(0, noise, 600))
+    return pf.declare(frame, dict.fromkeys(frame, "1"))
+
+
+@pytest.mark.parametrize("noise", [0, 0.01, 0.1])
+def test_of_many_sums_only_the_one_that_saves_a_group_is_kept(noise):
+    found = pf.discover(positive_table(lambda q: 2 + np.tanh(q.a * (q.b - q.c)), noise), "f")
+    (group,) = found.groups
+    assert [sorted(terms.items()) for terms in group.sums.values()] in (
+        [[("b", 1), ("c", -1)]],
+        [[("b", -1), ("c", 1)]],
+    )
+    assert sorted(group.columns) == ["a", "b", "c"]
+
+
+def test_sums_that_cannot_pay_are_explored_but_not_searched(monkeypatch):
+    explored, levels = [], widening.Levels
+    monkeypatch.setattr(widening, "Levels", lambda *a: explored.append(a) or levels(*a))
+    monkeypatch.setattr(widening, "Search", lambda *a, **k: pytest.fail("searched with sums"))
+    found = pf.discover(positive_table(lambda q: 2 + np.sin(2 * q.a / q.b), 0.01), "f")
+    assert same_answer(found, {}, [{"a": 1, "b": -1}])
+    assert len(explored) == 1
 
 
 def test_a_sweep_through_zero_with_a_stray_sign():
