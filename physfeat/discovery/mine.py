@@ -7,10 +7,12 @@ is least, so a scale gains nothing by copying a group.
 
 from dataclasses import replace
 from math import log, sqrt
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
+from torch.optim.adam import adam
 
 from physfeat.discovery.critic import Fit
 from physfeat.discovery.network import LogNetwork, Step
@@ -25,20 +27,23 @@ RESTARTS, REFITTED = 8, 3
 WIDTH, BATCH = 32, 256
 # Adam's step sizes. Exponents move in whitened coordinates, so one size suits all tables.
 CRITIC_RATE, EXPONENT_RATE = 0.01, 0.03
+# Adam's usual settings.
+_ADAM: dict[str, Any] = {"beta1": 0.9, "beta2": 0.999, "eps": 1e-8, "weight_decay": 0.0}
+_ADAM |= {"amsgrad": False, "maximize": False, "fused": True}
 # The L1 penalty on exponents, in nats: enough to empty inputs that say nothing.
 SPARSITY = 0.01
 # The penalty, in nats, on repeating an earlier group, and its Gaussian's variance in the cosine.
 ALIGNMENT, ALIGNMENT_VARIANCE = 1.0, 0.2
 # Training stops when the best bound, averaged over a round of steps, has gained less than
-# this three times running.
-ROUND, MOST_ROUNDS, CONVERGED = 50, 24, 0.01
+# `CONVERGED` for `PATIENCE` rounds running.
+ROUND, MOST_ROUNDS, CONVERGED, PATIENCE = 50, 24, 0.01, 3
 
 
 def mine_starts(
     sample: Sample, space: Space, previous: Fit, rng: np.random.Generator, history: list[Step]
 ) -> tuple[Array, Array]:
     """Exponents and signs with one more group: found on its own, then refitted with the others."""
-    old = previous.network.exponents[0].cpu().numpy()
+    old = previous.network.leading()[0]
     directions = whitened(sample, space)
     new = rng.standard_normal((RESTARTS, 1, len(directions))) @ directions / sqrt(len(directions))
     alone = np.concatenate([np.repeat(old[None, :1], RESTARTS, 0), new], axis=1)
@@ -81,12 +86,9 @@ def maximise(
     moves = start.new_tensor([[output in network.moving] for output in range(outputs)])
     joint = _Perceptrons(count, network.groups + 2, rng, start)
     alone = _Perceptrons(count, 2, rng, start)
-    optimiser = torch.optim.Adam(
-        [
-            {"params": [shift], "lr": EXPONENT_RATE},
-            {"params": [*joint.parameters, *alone.parameters], "lr": CRITIC_RATE},
-        ],
-        fused=True,
+    optimisers = (
+        _Adam([shift], EXPONENT_RATE),
+        _Adam([*joint.parameters, *alone.parameters], CRITIC_RATE),
     )
     chances = (sample.weight / sample.weight.sum()).cpu().numpy()
     standard_target = _standard(target)
@@ -110,9 +112,9 @@ def maximise(
                 (own + marginal).mean(1) - (other + marginal.roll(1, 1)).logsumexp(1) + log(BATCH)
             )
             merit = bound - _penalty(exponents, avoid)
-            optimiser.zero_grad()
             torch.autograd.backward(-merit.sum())
-            optimiser.step()
+            for optimiser in optimisers:
+                optimiser.step()
             bounds.append(bound.detach())
             merits.append(merit.detach())
             path.append(exponents.detach())
@@ -123,7 +125,7 @@ def maximise(
         )
         stalled = stalled + 1 if mean_bound[0] < best + CONVERGED else 0
         best = max(best, float(mean_bound[0]))
-        if stalled > 2:
+        if stalled >= PATIENCE:
             break
     # Training is in single precision; what is handed on is dimensionless to double precision.
     basis: Tensor = torch.linalg.qr(network.directions.mT).Q
@@ -145,6 +147,32 @@ def _penalty(exponents: Tensor, avoid: Tensor | None) -> Tensor:
         return penalty
     cosine = (groups @ torch.nn.functional.normalize(avoid.float(), dim=-1).T).abs()
     return penalty + ALIGNMENT * (-((1 - cosine) ** 2) / ALIGNMENT_VARIANCE).exp().sum((1, 2))
+
+
+class _Adam:
+    """torch's Adam step. Its optimiser classes load the compiler, which alters `os.environ`."""
+
+    def __init__(self, parameters: list[Tensor], rate: float) -> None:
+        self.parameters, self.rate = parameters, rate
+        self.means, self.squares = ([torch.zeros_like(p) for p in parameters] for _ in range(2))
+        self.steps = [p.new_zeros(()) for p in parameters]
+
+    @torch.no_grad()
+    def step(self) -> None:
+        """Follow the gradients, and clear them."""
+        gradients = [torch.zeros_like(p) if p.grad is None else p.grad for p in self.parameters]
+        adam(
+            self.parameters,
+            gradients,
+            self.means,
+            self.squares,
+            [],
+            self.steps,
+            lr=self.rate,
+            **_ADAM,
+        )
+        for parameter in self.parameters:
+            parameter.grad = None
 
 
 class _Perceptrons:
