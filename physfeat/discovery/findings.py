@@ -5,6 +5,9 @@ from typing import Literal
 
 Status = Literal["fitted", "fixed by units", "normalised", "pinned", "not identifiable"]
 
+# No rounded exponent has a larger one, so a float of it reads back exactly.
+LARGEST_DENOMINATOR = 3600
+
 
 @dataclass(frozen=True)
 class Exponent:

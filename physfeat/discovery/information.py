@@ -10,6 +10,7 @@ from physfeat.discovery.rows import Array
 from physfeat.discovery.search import Search
 from physfeat.discovery.space import Candidate, fixed_network
 from physfeat.discovery.spline import MEDIUM
+from physfeat.discovery.starts import each_left_out
 from physfeat.discovery.training import begin, descend
 
 # A group matters on a row if it has this share of all groups' effect there, and of the usual one.
@@ -25,9 +26,7 @@ def shares(search: Search, shown: Candidate, names: Sequence[str]) -> tuple[Shar
     if not names:
         return ()
     sample, odd = search.sample, search.space.parities(shown)
-    without = (
-        np.array([np.delete(a, 1 + j, 0) for j in range(len(names))]) for a in (shown.array, odd)
-    )
+    without = (each_left_out(rows, range(1, 1 + len(names))) for rows in (shown.array, odd))
     fits = descend(sample, begin(sample, fixed_network(sample, *without), MEDIUM), MEDIUM, 2)
     nats = (_entropy(search, fits) - _entropy(search, search.winner.fit)).clip(0)
     return tuple(

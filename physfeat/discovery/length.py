@@ -1,12 +1,12 @@
 """The description length of a candidate, in nats."""
 
-from fractions import Fraction
 from itertools import combinations
 from math import comb, log
 
 import numpy as np
 
-from physfeat.discovery.space import Candidate, Space, integers
+from physfeat.discovery.space import Candidate, Space
+from physfeat.groups.span import Ray, ray, rays
 
 # Of having a group, of each factor in a scale or group, and of forming a sum of two inputs.
 GROUP_COST, FACTOR_COST, SUM_COST = 4.0, 0.5, 10.0
@@ -18,21 +18,19 @@ DECIMALS_COST, DECIMAL_COST = 2.0, 1.0
 # Other forms are tried only for candidates with so few, and with exponents this small.
 MOST_FORMS, LARGEST_EXPONENT = 400, 60
 
-Whole = tuple[int, ...]
-
 
 class Lengths:
     """Measures candidates, each in its shortest form and beyond what the user pinned."""
 
     def __init__(self, space: Space) -> None:
         self.space = space
-        self._nullities: dict[Whole, int] = {}
+        self._nullities: dict[tuple[int, ...], int] = {}
 
     def __call__(self, candidate: Candidate) -> float:
         kept = len(self.space.kept)
-        groups = [tuple(integers(v)) for v in candidate.groups]
+        groups = [ray(group) for group in candidate.groups]
         # A scale carries its denominator as one more entry: the power of the target.
-        scale = tuple(integers([*candidate.scale, Fraction(1)]))
+        scale = ray([*candidate.scale, 1])
         other_groups, other_scales = _forms(groups, scale)
         chosen = groups[:kept]
         for group in sorted({*groups, *other_groups}, key=lambda g: (self._row(g), g)):
@@ -50,7 +48,7 @@ class Lengths:
             + sum(self._row(row, may_be_decimal=not groups) for row in rows)
         )
 
-    def _row(self, row: Whole, may_be_decimal: bool = False) -> float:
+    def _row(self, row: Ray, may_be_decimal: bool = False) -> float:
         """Factors, and the n exponents that units leave free: h^(n+1) choices up to height h."""
         matrix = self.space.matrix
         support = tuple(i for i, e in enumerate(row[: matrix.shape[1]]) if e)
@@ -67,7 +65,7 @@ class Lengths:
         return float(FACTOR_COST * len(support) + exponents)
 
 
-def _forms(groups: list[Whole], scale: Whole) -> tuple[list[Whole], list[Whole]]:
+def _forms(groups: list[Ray], scale: Ray) -> tuple[list[Ray], list[Ray]]:
     """The groups and scales of the answer's echelon forms, which are its sparsest."""
     if not groups:
         return [], []
@@ -82,10 +80,8 @@ def _forms(groups: list[Whole], scale: Whole) -> tuple[list[Whole], list[Whole]]
     echelon = np.linalg.solve(blocks, rows[:-1]) * volume[:, None, None]
     scales = rows[-1] * volume[:, None] - np.einsum("fk,fkm->fm", rows[-1, pivots], echelon)
 
-    def sparsest(found: np.ndarray) -> list[Whole]:
-        whole = np.rint(found).astype(np.int64)
-        whole //= np.gcd.reduce(whole, axis=1, keepdims=True)
-        whole *= np.sign(whole[np.arange(len(whole)), (whole != 0).argmax(1), None])
+    def sparsest(found: np.ndarray) -> list[Ray]:
+        whole = rays(np.rint(found).astype(np.int64))
         distinct = sorted(set(map(tuple, whole.tolist())), key=lambda r: (-r.count(0), r))
         return distinct[: 4 * len(groups)]
 

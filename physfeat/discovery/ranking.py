@@ -81,9 +81,8 @@ class Ranking:
         """One fit, with only as much information on its exponents as this ranking grants."""
         variance = float(fit.noise.error) ** 2
         trust = self.share * variance / (variance + self.tolerance**2)
-        if self.cases and (
-            trust < 1 or least_offset
-        ):  # a case's rows count for less, but not its offset
+        # A case's rows count for less, but not its offset.
+        if self.cases and (trust < 1 or least_offset):
             offsets = (fit.noise.case_variance + self.tolerance**2 / variance) * trust
             offsets = offsets.clamp_min(least_offset**2 / variance * trust)
             again = assess(

@@ -8,6 +8,7 @@ from math import log
 import numpy as np
 
 from physfeat.discovery.critic import Fit
+from physfeat.discovery.findings import LARGEST_DENOMINATOR
 from physfeat.discovery.length import FACTOR_COST, HEIGHT_COST
 from physfeat.discovery.rows import Array
 from physfeat.discovery.space import Candidate, Space
@@ -17,7 +18,6 @@ from physfeat.groups.exact import Vector, echelon
 DENOMINATORS = np.array([1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 12, 20, 25, 50, 100, 200, 500, 1000])
 # The denominators that a whole row can then have, when units have mixed those on offer.
 DIVISORS = np.array([*range(1, 25), 28, 30, 36, 40, 50, 60, 75, 100, 150, 200, 300, 500, 600, 1000])
-LARGEST_DENOMINATOR = 3600
 # Always on offer, for the exponents that the data leave open.
 PLAIN = np.array([0.0, 1.0, -1.0, 2.0, -2.0])
 # Partial roundings carried along, and the nats by which one may trail the best.

@@ -11,8 +11,9 @@ from physfeat.discovery.length import Lengths
 from physfeat.discovery.ranking import Ranking
 from physfeat.discovery.rows import Array
 from physfeat.discovery.sample import Sample
-from physfeat.discovery.space import Candidate, Essence, Space
+from physfeat.discovery.space import Candidate, Space
 from physfeat.discovery.training import CONVERGED, begin, descend
+from physfeat.groups.span import Span
 
 # Steps in each round of fitting. After each, only the candidates that may yet win go on.
 ROUNDS = (1, 2, 3, 6)
@@ -62,7 +63,7 @@ class Scores:
         self.sample, self.space, self.ranking = sample, space, ranking
         self.ranked: list[Scored] = []  # each answer once, in its best fit, and the best first
         self._measure = Lengths(space)
-        self._lengths: dict[Essence, float] = {}
+        self._lengths: dict[Span, float] = {}
 
     def length(self, candidate: Candidate) -> float:
         """The description length of a candidate's answer."""
@@ -128,7 +129,7 @@ def distinct(candidates: Iterable[Candidate]) -> list[Candidate]:
 
 
 def _firsts(items: Iterable[_Item], candidate: Callable[[_Item], Candidate]) -> list[_Item]:
-    first: dict[Essence, _Item] = {}
+    first: dict[Span, _Item] = {}
     for item in items:
         first.setdefault(candidate(item).essence, item)
     return list(first.values())

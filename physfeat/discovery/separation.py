@@ -11,9 +11,10 @@ from physfeat.discovery.calibration import WHITE
 from physfeat.discovery.critic import Fit
 from physfeat.discovery.sample import Sample
 from physfeat.discovery.search import Search
-from physfeat.discovery.space import Candidate, fixed_network, integers
+from physfeat.discovery.space import Candidate, fixed_network
 from physfeat.discovery.spline import COARSE, Detail
 from physfeat.discovery.training import train
+from physfeat.groups.span import ray
 
 # The powers of the given groups that are multiplied together, by the number of groups.
 POWERS = {2: range(-2, 3), 3: range(-1, 2)}
@@ -56,7 +57,7 @@ def _bases(given: Candidate) -> list[Candidate]:
     count = len(given.groups)
     if count not in POWERS:
         return []
-    whole = np.array([integers(group) for group in given.groups])
+    whole = np.array([ray(group) for group in given.groups])
     mixes = [m for m in product(POWERS[count], repeat=count) if m > (0,) * count and gcd(*m) == 1]
     mixes.sort(key=lambda mix: sum(map(abs, mix)))
     bases = (mix @ whole for mix in combinations(mixes, count) if round(np.linalg.det(mix)))

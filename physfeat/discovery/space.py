@@ -1,10 +1,9 @@
 """The answers that units and the user's pins allow."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from math import gcd, lcm
 
 import numpy as np
 import torch
@@ -15,10 +14,9 @@ from physfeat.discovery.request import Request
 from physfeat.discovery.rows import Array, Rows
 from physfeat.discovery.sample import Sample
 from physfeat.groups.dimensions import Dimension, Dimensions, dimension
-from physfeat.groups.exact import Vector, echelon, eliminate
+from physfeat.groups.exact import Vector
+from physfeat.groups.span import Span, ray
 from physfeat.quantities.table import Column
-
-Essence = tuple[str, ...]
 
 # An exponent below this share of a group's largest is taken for zero, before rounding.
 NEGLIGIBLE = 0.2
@@ -32,11 +30,9 @@ class Candidate:
     groups: tuple[Vector, ...]
 
     @cached_property
-    def essence(self) -> Essence:
+    def essence(self) -> Span:
         """The same for all forms of one answer: any basis, and the scale times any group."""
-        rows, pivots = echelon(self.groups)
-        reduced = (eliminate(self.scale, rows, pivots), *rows)
-        return tuple(" ".join(map(str, row)) for row in reduced)
+        return Span().plus([*(ray([*group, 0]) for group in self.groups), ray([*self.scale, 1])])
 
     @cached_property
     def array(self) -> Array:
@@ -109,7 +105,7 @@ class Space:
         entries = [vector[i] for i in self.signed]
         marks = [0.0] * len(vector)
         if any(entries):
-            powers = map(Fraction, integers(entries)) if is_group else entries
+            powers = map(Fraction, ray(entries)) if is_group else entries
             for i, power in zip(self.signed, powers, strict=True):
                 marks[i] = float(power.denominator == 1 and power.numerator % 2)
         return marks
@@ -158,11 +154,3 @@ def by_smallest(exponents: Array) -> Array:
     size = np.abs(exponents)
     counted = np.flatnonzero(size > NEGLIGIBLE * size.max(initial=0))
     return exponents / exponents[counted[size[counted].argmin()]] if len(counted) else exponents
-
-
-def integers(entries: Sequence[Fraction]) -> list[int]:
-    """Coprime integers in the same ratio."""
-    denominator = lcm(*(e.denominator for e in entries))
-    whole = [e.numerator * (denominator // e.denominator) for e in entries]
-    common = gcd(*whole)
-    return [e // common for e in whole]

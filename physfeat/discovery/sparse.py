@@ -16,6 +16,7 @@ from physfeat.discovery.sample import Sample
 from physfeat.discovery.space import Candidate, Space
 from physfeat.discovery.spline import COARSE, Spline
 from physfeat.groups.exact import Vector
+from physfeat.groups.span import rays
 
 # Rows for a first look at each of hundreds of candidates.
 SCREENED_ROWS = 192
@@ -93,8 +94,7 @@ class SparseRoute:
             for a, b in PRODUCTS
         ]
         if products:
-            whole = np.array(products) // np.gcd.reduce(products, axis=1)[:, None]
-            whole *= np.sign(whole[np.arange(len(whole)), (whole != 0).argmax(1)])[:, None]
+            whole = rays(np.array(products))
             _, first = np.unique(np.vstack([self.pool, whole]), axis=0, return_index=True)
             whole = whole[np.sort(first[first >= circuits]) - circuits]
             self.pool = np.vstack([self.pool, whole])
@@ -150,8 +150,7 @@ class SparseRoute:
     def _odd(self, groups: Array) -> Array:
         odd = np.zeros_like(groups)
         if signed := list(self.space.signed):
-            whole = np.rint(groups[..., signed]).astype(int)
-            odd[..., signed] = whole // np.gcd.reduce(whole, axis=-1, keepdims=True).clip(1) % 2
+            odd[..., signed] = rays(np.rint(groups[..., signed]).astype(np.int64)) % 2
             for i, vector in enumerate(self.space.kept):
                 odd[:, i] = self.space.odd(vector, True)
         return odd

@@ -4,7 +4,8 @@ import numpy as np
 
 from physfeat.discovery.critic import Fit
 from physfeat.discovery.rows import Array
-from physfeat.discovery.sample import Sample, telling_sign
+from physfeat.discovery.sample import Sample
+from physfeat.discovery.signs import telling_sign
 from physfeat.discovery.space import Space
 
 # Directions along which the inputs vary less than this, relative to the widest, are not started on.
@@ -63,9 +64,12 @@ def fewer_starts(space: Space, fit: Fit) -> tuple[Array, Array]:
     """A fit's exponents and signs, with each of its own groups left out in turn."""
     own = range(1 + len(space.kept), 1 + fit.network.groups)
     exponents, odd = fit.network.leading()
-    return np.array([np.delete(exponents, j, 0) for j in own]), np.array(
-        [np.delete(odd, j, 0) for j in own]
-    )
+    return each_left_out(exponents, own), each_left_out(odd, own)
+
+
+def each_left_out(rows: Array, places: range) -> Array:
+    """A batch of copies of a network's rows, from each of which one is missing."""
+    return np.array([np.delete(rows, j, 0) for j in places])
 
 
 def whitened(sample: Sample, space: Space) -> Array:

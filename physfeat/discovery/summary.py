@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from typing import TYPE_CHECKING
 
-from physfeat.discovery.findings import Exponent
+from physfeat.discovery.findings import LARGEST_DENOMINATOR, Exponent
 from physfeat.groups.labels import printable
 from physfeat.quantities.units import unit_text
 
@@ -81,7 +81,7 @@ def _exponents(found: "Discovery") -> Iterator[str]:
         (
             printable(e.part),
             printable(e.input),
-            str(Fraction(e.rounded).limit_denominator(3600)),
+            str(Fraction(e.rounded).limit_denominator(LARGEST_DENOMINATOR)),
             raw(e),
         )
         for e in found.raw

@@ -51,9 +51,8 @@ def _inside(law: Law, inputs: Sequence[str], rng: np.random.Generator) -> Array:
     for group, row, goal in zip(groups, powers, wanted, strict=True):
         signed = (row % 2 == 1) & [name not in group.absolute for name in factors]
         # The sign goes to the factor that the fewest other groups share.
-        for j in sorted(np.flatnonzero(signed & whole), key=lambda j: np.sum(powers[:, j] != 0))[
-            :1
-        ]:
+        if len(able := np.flatnonzero(signed & whole)):
+            j = able[np.count_nonzero(powers[:, able], axis=0).argmin()]
             values[j, np.prod(np.sign(values[signed]), axis=0) * goal < 0] *= -1
     terms = np.array([[sums.get(n, {n: 1}).get(c, 0) for c in inputs] for n in factors], float)
     # A column that stands only in sums starts at their size, so that they do not cancel.

@@ -12,8 +12,9 @@ import pint
 from numpy.typing import NDArray
 
 from physfeat.errors import PhysfeatError, UnitError
-from physfeat.groups.exact import Vector, echelon, null_space, primitive, solve
+from physfeat.groups.exact import Vector, echelon, null_space, solve
 from physfeat.groups.group import Group, as_fraction
+from physfeat.groups.span import ray
 
 Dimension = dict[str, Fraction]
 
@@ -91,7 +92,8 @@ class Dimensions:
         """The dimensionless groups from which no input can be left out, in coprime integers."""
         identity = np.eye(len(self.names))
         found = (identity - self._through_each_basis(identity)).reshape(-1, len(self.names))
-        return sorted({primitive(v) for v in _distinct_supports(found) if any(v)})
+        whole = {ray(v) for v in _distinct_supports(found) if any(v)}
+        return [tuple(map(Fraction, each)) for each in sorted(whole)]
 
     def scales(self, wanted: Dimension) -> list[Vector]:
         """The products with the wanted dimension from which no input can be left out."""

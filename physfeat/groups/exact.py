@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
-from math import gcd, lcm
 
 Vector = tuple[Fraction, ...]
 
@@ -12,17 +11,17 @@ def echelon(rows: Iterable[Sequence[Fraction]]) -> tuple[list[Vector], list[int]
     done: list[Vector] = []
     pivots: list[int] = []
     for given in rows:
-        row = eliminate(given, done, pivots)
+        row = _eliminate(given, done, pivots)
         pivot = next((i for i, entry in enumerate(row) if entry), None)
         if pivot is not None:
             row = tuple(entry / row[pivot] if entry else entry for entry in row)
-            done = [*(eliminate(other, [row], [pivot]) for other in done), row]
+            done = [*(_eliminate(other, [row], [pivot]) for other in done), row]
             pivots.append(pivot)
     order = sorted(range(len(pivots)), key=pivots.__getitem__)
     return [done[i] for i in order], sorted(pivots)
 
 
-def eliminate(vector: Sequence[Fraction], rows: Sequence[Vector], pivots: Sequence[int]) -> Vector:
+def _eliminate(vector: Sequence[Fraction], rows: Sequence[Vector], pivots: Sequence[int]) -> Vector:
     """`vector`, less the multiples of echelon `rows` that make it zero at their pivots."""
     for row, pivot in zip(rows, pivots, strict=True):
         if factor := vector[pivot]:
@@ -47,10 +46,3 @@ def solve(rows: Sequence[Vector], right: Sequence[Fraction], width: int) -> Vect
         return None
     entries = {p: row[-1] for p, row in zip(pivots, reduced, strict=True)}
     return tuple(entries.get(i, Fraction(0)) for i in range(width))
-
-
-def primitive(vector: Sequence[Fraction]) -> Vector:
-    """The multiple of a non-zero vector in coprime integers, with its first entry positive."""
-    unit = Fraction(gcd(*(e.numerator for e in vector)), lcm(*(e.denominator for e in vector)))
-    unit = unit if next(e for e in vector if e) > 0 else -unit
-    return tuple(e / unit for e in vector)

@@ -34,11 +34,8 @@ class Rewriter:
     def __init__(self, scaling: Scaling, namer: Namer, signed: frozenset[str]) -> None:
         parts = (scaling.scale, *scaling.groups)
         used = {name for part in parts for name in part.exponents}
-        self.scaling, self.swept, self.signed = (
-            scaling,
-            used.intersection(namer.swept),
-            signed & used,
-        )
+        self.scaling, self.signed = scaling, signed & used
+        self.swept = used.intersection(namer.swept)
         self.names = [scaling.target, *sorted(used, key=lambda n: (n not in self.swept, n))]
         self.sums = {name: terms for part in parts for name, terms in part.sums.items()}
         self.magnitudes = frozenset().union(*(part.absolute for part in parts)) - signed

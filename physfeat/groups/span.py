@@ -7,6 +7,9 @@ from functools import cached_property
 from itertools import islice
 from math import gcd, lcm
 
+import numpy as np
+from numpy.typing import NDArray
+
 # A direction: exponents up to a common factor, in coprime integers with the first one positive.
 Ray = tuple[int, ...]
 
@@ -19,6 +22,14 @@ def ray(exponents: Iterable[Fraction | int]) -> Ray:
     exact = list(exponents)
     multiple = lcm(*(e.denominator for e in exact))
     return _coprime([e.numerator * (multiple // e.denominator) for e in exact])
+
+
+def rays(vectors: NDArray[np.int64]) -> NDArray[np.int64]:
+    """`ray` of many vectors of whole numbers at once, along the last axis."""
+    first = np.take_along_axis(vectors, (vectors != 0).argmax(-1, keepdims=True), -1)
+    common = np.gcd.reduce(vectors, axis=-1, keepdims=True).clip(1)
+    directions: NDArray[np.int64] = vectors // common * np.sign(first)
+    return directions
 
 
 def _coprime(vector: Sequence[int]) -> Ray:

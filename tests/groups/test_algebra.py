@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 
 from physfeat.errors import UnitError
 from physfeat.groups.dimensions import Dimensions, dimension, dimension_of
-from physfeat.groups.exact import echelon, null_space, primitive, solve
+from physfeat.groups.exact import echelon, null_space, solve
 from physfeat.groups.group import Group
-from physfeat.groups.span import Span, ray
+from physfeat.groups.span import Span, ray, rays
 
 Unit = pint.get_application_registry().Unit
 row = st.tuples(*[st.sampled_from([0, 0, 1, -1, 2, -3]).map(Fraction)] * 6)
@@ -27,7 +27,7 @@ def circuits_by_trial(rows):
             if not any(set(smaller) <= set(columns) for smaller in found):
                 for vector in matrix[:, list(columns)].nullspace():
                     entries = dict(zip(columns, map(Fraction, vector), strict=True))
-                    found[columns] = primitive([entries.get(i, Fraction(0)) for i in range(6)])
+                    found[columns] = ray([entries.get(i, Fraction(0)) for i in range(6)])
     return sorted(found.values())
 
 
@@ -65,3 +65,8 @@ def test_a_sum_of_unlike_quantities_is_refused():
     group = Group({"gap": 1}, sums={"gap": {"y": 1, "t": -1}})
     with pytest.raises(UnitError, match="'gap' adds"):
         dimension_of(group, {"y": Unit("m"), "t": Unit("s")})
+
+
+def test_a_direction_is_in_coprime_integers_and_starts_positive():
+    assert ray([0, Fraction(-2, 3), Fraction(4, 5)]) == (0, 5, -6)
+    assert rays(np.array([[0, -10, 12], [0, 0, 0]])).tolist() == [[0, 5, -6], [0, 0, 0]]
