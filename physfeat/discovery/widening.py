@@ -24,6 +24,8 @@ from physfeat.discovery.training import train
 
 # Without saving a group, a sum must cut the error to this share.
 CLEAR_CUT = 0.7
+# An error this small may be the spline's own, which any change of variables can happen to cut.
+SPLINE_ERROR = 1e-3
 # A level has few rows and few steps, so finishing may yet cut its error to this share.
 LEEWAY = 0.8
 # Steps in which a settled fit takes to a finer spline.
@@ -72,8 +74,12 @@ def _pays(richer: Search, plainer: Search) -> bool:
     new, old = richer.winner, plainer.winner
     scores = [ranking.costs(s.fit, len(s.candidate.groups))[0] + s.length for s in (new, old)]
     saves_group = len(new.candidate.groups) < len(old.candidate.groups)
-    cuts_error = bool(new.fit.noise.error < CLEAR_CUT * old.fit.noise.error)
+    cuts_error = _ratio(float(new.fit.noise.error), float(old.fit.noise.error)) < CLEAR_CUT
     return scores[0] < scores[1] and (saves_group or cuts_error)
+
+
+def _ratio(error: float, other: float) -> float:
+    return hypot(error, SPLINE_ERROR) / hypot(other, SPLINE_ERROR)
 
 
 class _Prospect(NamedTuple):
@@ -126,7 +132,7 @@ class _Trial:
             lost = log(hypot(error, ranking.tolerance) / hypot(known, ranking.tolerance))
             yield _Prospect(
                 more_groups=level.start.network.groups - len(winner.candidate.groups),
-                error_ratio=error / known,
+                error_ratio=_ratio(error, known),
                 may_outscore=ranking.share * ranking.rows * lost < winner.length,
             )
 

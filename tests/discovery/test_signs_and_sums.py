@@ -161,3 +161,11 @@ def test_a_derived_target_is_not_explained_by_its_terms():
     assert pf.discover(data, "excess").inputs == ("d", "mu", "U", "g")
     with pytest.raises(pf.PhysfeatError, match="by definition"):
         pf.discover(data, "excess", inputs=["rho_p", "rho_f"])
+
+
+def test_a_sum_that_only_suits_the_spline_is_not_proposed():
+    frame = pd.DataFrame(np.random.default_rng(4).uniform(1, 5, (2000, 3)), columns=list("bat"))
+    frame["out"] = frame.b * (1 + frame.a * np.cos(frame.t))
+    found = pf.discover(pf.declare(frame, dict.fromkeys(frame, "1")), "out")
+    assert found.scale == pf.Group({"b": 1})
+    assert set(found.groups) == {pf.Group({"a": 1}), pf.Group({"t": 1})}
