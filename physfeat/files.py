@@ -9,6 +9,8 @@ from typing import BinaryIO
 
 from physfeat.errors import PhysfeatError
 
+_drafts: set[Path] = set()
+
 
 def real_path(path: str | PathLike[str]) -> Path:
     """Where a path leads, through `~` and any links."""
@@ -46,6 +48,7 @@ def write(
     try:
         final.parent.mkdir(parents=True, exist_ok=True)
         try:
+            _drafts.add(draft)
             with draft.open("xb") as file:
                 fill(file)
                 file.flush()
@@ -58,10 +61,17 @@ def write(
             draft.replace(final)
         finally:
             draft.unlink(missing_ok=True)
+            _drafts.discard(draft)
     except OSError as error:
         raise PhysfeatError(
             f"{str(path)!r} cannot be written: {error.strerror or error}. Choose another place."
         ) from error
+
+
+def discard_drafts() -> None:
+    """Remove the files that are being filled, before an exit that skips all other cleaning up."""
+    for draft in list(_drafts):
+        draft.unlink(missing_ok=True)
 
 
 def _linked(draft: Path, final: Path) -> bool:

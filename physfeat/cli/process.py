@@ -4,10 +4,9 @@ import atexit
 import gc
 import os
 import signal
-from traceback import walk_stack
 from types import FrameType
 
-from physfeat.files import write
+from physfeat.files import discard_drafts
 
 # The shell's status for a command stopped by SIGINT.
 INTERRUPTED = 130
@@ -28,13 +27,12 @@ def start() -> None:
     main()
 
 
-def _stop(_: int, frame: FrameType | None) -> None:
-    """Exit at once, since imports and finalisers can swallow a KeyboardInterrupt.
-
-    Only a file that is being written has anything to clean up, and that gets the exception.
-    """
-    if any(each.f_code is write.__code__ for each, _ in walk_stack(frame)):
-        raise KeyboardInterrupt
+def _stop(_: int, __: FrameType | None) -> None:
+    """Exit at once: imports can swallow a KeyboardInterrupt, and Dask's client logs tracebacks."""
+    try:
+        discard_drafts()
+    except OSError:  # Windows removes a file only once its writer has closed it
+        raise KeyboardInterrupt from None
     if os.isatty(2):
         os.write(2, _CLEAR_LINE_AND_SHOW_CURSOR)
     os._exit(INTERRUPTED)

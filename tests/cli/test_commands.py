@@ -245,7 +245,13 @@ def test_ctrl_c_in_the_middle_of_a_write_leaves_no_file(tmp_path):
 import os, signal
 from physfeat.cli.process import start
 signal.signal(signal.SIGINT, signal.SIG_DFL)
-os.fsync = lambda _: signal.raise_signal(signal.SIGINT)
+def interrupted(_):
+    try:
+        signal.raise_signal(signal.SIGINT)
+    except KeyboardInterrupt:
+        os.write(2, b"a library logs its traceback")
+        raise
+os.fsync = interrupted
 start()
 """
     command = [sys.executable, "-c", code, "export", LAW, "--format", "c", "--to", tmp_path]
