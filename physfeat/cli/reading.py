@@ -79,8 +79,9 @@ class Table:
                 "--scheduler works on a folder of Parquet files, and a file was given. "
                 "Give the folder, or leave out --scheduler."
             )
+        distributed = dask_module("distributed")
         try:
-            client = dask_module("distributed").Client(self.scheduler, timeout=SCHEDULER_TIMEOUT)
+            client = distributed.Client(self.scheduler, timeout=SCHEDULER_TIMEOUT)
         except (OSError, ValueError) as error:
             raise PhysfeatError(
                 f"No Dask scheduler answers at {self.scheduler!r} ({error}). Give the address "

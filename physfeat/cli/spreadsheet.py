@@ -14,8 +14,8 @@ from pyarrow import csv, parquet
 from physfeat.cli.terminal import say
 from physfeat.files import write
 from physfeat.groups.labels import printable
+from physfeat.quantities.folder import PARQUET
 from physfeat.quantities.pieces import PIECE_ROWS
-from physfeat.quantities.read import PARQUET
 
 # A spreadsheet computes a cell that starts with one of these, quoted or not.
 _FORMULA_STARTS = tuple("=+-@＝＋－＠")

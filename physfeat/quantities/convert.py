@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from physfeat.errors import PhysfeatError, UnitError
 from physfeat.quantities.column import Column
 from physfeat.quantities.headers import Header, refuse_duplicates, split_headers
-from physfeat.quantities.marker import marked
+from physfeat.quantities.marker import marked, remarked
 from physfeat.quantities.numerals import to_numbers
 from physfeat.quantities.pieces import in_slices, is_lazy
 from physfeat.quantities.table import Quantities
@@ -71,7 +71,7 @@ def frame_of(rows: pd.DataFrame | Quantities) -> pd.DataFrame:
     if isinstance(rows, Quantities):
         return rows.marked_frame
     require_frame(rows)
-    return rows
+    return remarked(rows)
 
 
 def as_given(si: NDArray[np.float64], column: Column, index: Any, name: str) -> pd.Series:

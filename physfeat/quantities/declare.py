@@ -23,7 +23,7 @@ from physfeat.quantities.convert import (
     row_namer,
 )
 from physfeat.quantities.headers import Header, refuse_duplicates, split_headers
-from physfeat.quantities.marker import marked
+from physfeat.quantities.marker import marked, remarked
 from physfeat.quantities.numerals import SAMPLE_CELLS, share_of_numbers, to_numbers
 from physfeat.quantities.pieces import first_rows, is_lazy, per_partition
 from physfeat.quantities.table import Quantities
@@ -59,15 +59,23 @@ def declare(
     if not is_lazy(frame):
         return quantify(frame, units, constants, None)
     # The first rows settle how each column is read, and every partition is then read that way.
-    first = quantify(first_rows(frame, SAMPLE_CELLS), units, constants, None)
+    head = first_rows(remarked(frame), SAMPLE_CELLS)
+    first = quantify(head, units, constants, None)
     names = list(first.frame.columns[: len(frame.columns)])
-    for name, dtype in zip(names, frame.dtypes, strict=True):
-        if name in first.columns and dtype.kind in "OSU" and not hasattr(dtype, "units"):
+    for name, dtype, (_, cells) in zip(names, frame.dtypes, head.items(), strict=True):
+        if name in first.columns and _may_have_commas(dtype, cells):
             raise PhysfeatError(
                 f"Column {name!r} holds text, and a partition may not show which decimal mark the "
                 "table uses. Convert it to numbers first, as with dask.dataframe.to_numeric."
             )
     return replace(first, frame=per_partition(frame, partial(_read_like, names, first.columns)))
+
+
+def _may_have_commas(dtype: Any, head: pd.Series) -> bool:
+    """Whether a lazy column is text, of which some is unseen or is no plain number."""
+    if isinstance(dtype, pd.CategoricalDtype):  # as from folders named `Re=180`
+        return bool(pd.to_numeric(pd.Series(dtype.categories), errors="coerce").isna().any())
+    return _is_text(head) and pd.api.types.infer_dtype(head) != "decimal"
 
 
 def _read_like(names: list[str], columns: Mapping[str, Column], rows: pd.DataFrame) -> pd.DataFrame:
@@ -90,7 +98,8 @@ def quantify(
     refuse_duplicates([*(header.name for header in headers), *constants])
     cells = {header.name: frame.iloc[:, i] for i, header in enumerate(headers)}
     _refuse_strays(units, headers, cells, constants)
-    found = {h.name: _column(h, cells[h.name], units) for h in headers}
+    in_si = {name: each.si for name, each in marked(frame).items()}
+    found = {h.name: _column(h, cells[h.name], units, in_si.get(h.typed)) for h in headers}
     columns = {name: column for name, column in found.items() if column is not None}
     _refuse_second_conversion(frame, columns, cells)
 
@@ -171,8 +180,8 @@ def _as_typed(header: Header, cells: pd.Series, units: Units) -> str:
     return f"{header.typed}: {unit_text(unit) if isinstance(unit, pint.Unit) else unit}"
 
 
-def _column(header: Header, cells: pd.Series, units: Units) -> Column | None:
-    """A column's unit. Where it is stated twice, the two must agree."""
+def _column(header: Header, cells: pd.Series, units: Units, in_si: str | None) -> Column | None:
+    """A column's unit. Where it is stated twice, the two must agree. `in_si` is that of a mark."""
     name, carried = header.name, dtype_unit(cells)
     key = header.typed if header.typed in units else name
     if key in units and units[key] is None:
@@ -185,7 +194,7 @@ def _column(header: Header, cells: pd.Series, units: Units) -> Column | None:
             if not stated:
                 raise UnitError(f"{error} A unit given in units overrules this header.") from None
     if not stated:
-        return None
+        return Column.of(in_si) if in_si and cells.dtype == np.float64 else None
     for other in stated[1:]:
         if not other.converts_like(stated[0]):
             remedy = f"To overrule the header, use all of it as the key: {header.typed!r}."

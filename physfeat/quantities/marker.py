@@ -11,6 +11,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from physfeat.quantities.column import Column
+from physfeat.quantities.pieces import is_lazy, no_rows, per_partition
 from physfeat.quantities.units import unit_text
 
 KEY = "physfeat.si"
@@ -38,6 +39,13 @@ def _with_mark(text: str, rows: pd.DataFrame) -> pd.DataFrame:
     same = rows.copy(deep=False)
     same.attrs[KEY] = text
     return same
+
+
+def remarked(frame: pd.DataFrame) -> pd.DataFrame:
+    """The table with its mark on every partition: Dask's shuffles keep it only for the whole."""
+    if is_lazy(frame) and (text := no_rows(frame).attrs.get(KEY)):
+        return per_partition(frame, partial(_with_mark, text))
+    return frame
 
 
 def marked(frame: pd.DataFrame) -> dict[str, Converted]:

@@ -23,7 +23,7 @@ T = TypeVar("T")
 PIECE_ROWS = 65_536
 # More threads than this only wait for the interpreter.
 MOST_THREADS = 4
-# Summaries of partitions are merged so many at a time.
+# Summaries of pieces or partitions are merged so many at a time.
 MERGED_AT_ONCE = 16
 
 
@@ -42,6 +42,14 @@ def is_lazy(frame: object) -> bool:
     """Whether this is a Dask dataframe. Whoever has one has imported Dask."""
     module = sys.modules.get("dask.dataframe")
     return module is not None and isinstance(frame, module.DataFrame)
+
+
+def no_rows(frame: Any) -> pd.DataFrame:
+    """What Dask knows of a lazy table without computing it: its columns, types and `attrs`."""
+    from dask.dataframe.dispatch import make_meta
+
+    empty: pd.DataFrame = make_meta(frame)
+    return empty
 
 
 def in_slices(count: int, function: Callable[[slice], T]) -> list[T]:
@@ -67,7 +75,15 @@ def gather(
 def _gather_pieces(
     summarise: Callable[[pd.DataFrame], T], merge: Callable[[Sequence[T]], T], frame: pd.DataFrame
 ) -> T:
-    return merge(in_slices(len(frame), lambda rows: summarise(frame.iloc[rows])))
+    def of_batch(batch: pd.DataFrame) -> T:
+        return merge(in_slices(len(batch), lambda rows: summarise(batch.iloc[rows])))
+
+    # A summary may have an entry for each of many cases, so only a few are held at a time.
+    step = MERGED_AT_ONCE * PIECE_ROWS
+    summary = of_batch(frame.iloc[:step])
+    for start in range(step, len(frame), step):
+        summary = merge([summary, of_batch(frame.iloc[start : start + step])])
+    return summary
 
 
 def gather_partitions(
@@ -90,13 +106,12 @@ def per_partition(frame: Any, function: Callable[[pd.DataFrame], T]) -> T:
     """A function that keeps the rows, of the whole table. For Dask, the result is lazy too."""
     if not is_lazy(frame):
         return function(frame)
-    from dask.dataframe.dispatch import make_meta
     from dask.dataframe.extensions import make_array_nonempty
     from pint_pandas import PintType
 
     # Dask works out the type of any later result by trying it on two made-up values.
     make_array_nonempty.register(PintType, lambda dtype: pd.array([1.0, 1.0], dtype))
-    empty = function(make_meta(frame))
+    empty = function(no_rows(frame))
     result: T = frame.map_partitions(function, meta=empty, enforce_metadata=False)
     return result
 
@@ -106,10 +121,13 @@ def stream(frame: Any, function: Callable[[pd.DataFrame], T]) -> Iterator[T]:
     if not is_lazy(frame):
         yield function(frame)
         return
-    from dask.delayed import delayed
+    from dask.delayed import Delayed, delayed
+    from dask.optimization import cull
 
-    for part in frame.to_delayed():
-        yield delayed(function)(part).compute()
+    parts = frame.to_delayed()
+    graph = dict(parts[0].dask)
+    for part in parts:  # with its own tasks only, or each would cost as much to plan as all
+        yield delayed(function)(Delayed(part.key, cull(graph, part.key)[0])).compute()
 
 
 def first_rows(frame: Any, count: int) -> pd.DataFrame:

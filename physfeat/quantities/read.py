@@ -17,7 +17,8 @@ from physfeat.quantities.combine import combine
 from physfeat.quantities.convert import row_namer
 from physfeat.quantities.declare import Constants, Source, Units, declare, quantify
 from physfeat.quantities.delimited import read_delimited
-from physfeat.quantities.pieces import dask_module, per_partition
+from physfeat.quantities.folder import PARQUET, read_folder
+from physfeat.quantities.pieces import per_partition
 from physfeat.quantities.table import Quantities
 from physfeat.quantities.tecplot import is_tecplot, read_tecplot
 from physfeat.quantities.textfile import TextFile
@@ -26,7 +27,6 @@ from physfeat.quantities.workbook import read_workbook
 File = str | os.PathLike[str]
 
 _WORKBOOKS = (".xlsx", ".xlsm")
-PARQUET = (".parquet", ".pq")
 _UNSUPPORTED = (".xls", ".xlsb", ".ods", ".zip", ".szplt", ".h5", ".mat", ".npy", ".json")
 # What the libraries raise for a file that is cut short, or is not what its suffix says.
 _DAMAGED = (BadZipFile, EOFError, LookupError, ParseError, ValueError, csv.Error, zlib.error)
@@ -64,7 +64,7 @@ def read(
         if os.path.isdir(each):  # noqa: PTH112 - Path.is_dir raises on some errors
             with _explained(each):
                 _require_alone(paths, sheet)
-                return declare(_renamed(_parquet_folder(each), headers), units, constants)
+                return declare(_renamed(read_folder(each), headers), units, constants)
         with _explained(each):
             frame, source = _cells(each, encoding or "utf-8", sheet, headers, decimal)
         try:
@@ -111,16 +111,6 @@ def _require_alone(paths: Sequence[Path], sheet: str | int | None) -> None:
         raise PhysfeatError(
             "It is a folder, which is read as one Parquet table. Give it alone, with no sheet."
         )
-
-
-def _parquet_folder(path: Path) -> pd.DataFrame:
-    if not any(file.suffix.lower() in PARQUET for file in path.rglob("*")):
-        raise PhysfeatError(
-            "Cannot open it: it is a folder with no Parquet files. List other files by name."
-        )
-    # A path in full is the same for workers in other folders.
-    frame: pd.DataFrame = dask_module("dask.dataframe").read_parquet(path.resolve())
-    return frame
 
 
 def _renamed(frame: pd.DataFrame, names: list[str] | None) -> pd.DataFrame:

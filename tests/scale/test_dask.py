@@ -19,6 +19,7 @@ from physfeat.cli import reading
 from physfeat.cli.app import main
 from physfeat.report.page import render
 
+dask = pytest.importorskip("dask", reason="needs the dask extra")
 dd = pytest.importorskip("dask.dataframe", reason="needs the dask extra")
 distributed = pytest.importorskip("distributed", reason="needs the dask extra")
 
@@ -142,6 +143,22 @@ def test_a_prediction_can_join_its_table(client, folder, table, in_memory):
     assert law.predict(frame).astype(float).max().compute() == pytest.approx(np.nanmax(expected))
     doubled = pf.declare((2 * law.predict(frame)).to_frame()).frame.out
     assert doubled.max().compute() == pytest.approx(2000 * np.nanmax(expected))
+
+
+def test_rows_in_si_are_not_converted_again(tmp_path):
+    """Lengths span so many decades that their size does not tell cm from m."""
+    length = np.geomspace(0.01, 1000, 200)
+    short = pd.DataFrame({"L [cm]": length, "d [m]": length / 50, "key": np.arange(200) % 7})
+    data = pf.declare(dd.from_pandas(short, npartitions=3))
+    law = pf.fit_law(data, pf.Scaling("d", pf.Group({"L": 1}), ()))
+    long = data.frame[data.frame.L > 0.05]
+    long.to_parquet(tmp_path)
+    saved = [pf.read(tmp_path).frame, pf.read(tmp_path / "part.2.parquet").frame]
+    for rows in (long.shuffle("key"), long.set_index("key"), long.compute(), *saved):
+        predicted, measured = dask.compute(law.predict(rows).astype(float).sum(), rows.d.sum())
+        assert predicted == pytest.approx(measured)
+    with pytest.raises(pf.UnitError, match="already converted"):
+        pf.declare(long.shuffle("key"), {"L": "cm"})
 
 
 def test_a_check_is_the_one_in_memory(client, folder, table, in_memory):
