@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from physfeat.errors import PhysfeatError
 from physfeat.groups.dimensions import dimension
 from physfeat.quantities.census import Census
-from physfeat.quantities.drawing import draw
+from physfeat.quantities.drawing import draw, numbered
 from physfeat.quantities.sieve import Sieve, Sifted, Values, missing, with_weights
 from physfeat.quantities.table import Quantities
 
@@ -62,7 +61,7 @@ def choose_rows(
     if (fewer := _without_zeros(census, drawn.values, target, inputs)) is not census:
         census, (names, drawn) = fewer, _sample(fewer, data, target, inputs, seed)
     values, chosen = drawn.values, np.arange(len(drawn.case))
-    setting = _codes([drawn.case, *(values[name] for name in names)])
+    setting = numbered([drawn.case, *(values[name] for name in names)])
     observed, weight = values[target], drawn.weight / drawn.weight.max()
     repeats = len(chosen) - (setting.max() + 1)
     # Repeats share whatever error their setting has, so they are one observation: their median.
@@ -75,7 +74,7 @@ def choose_rows(
     if len(chosen) == len(setting) and repeats:
         case, repeats = setting, 0  # too few settings to merge: each is a case
     else:
-        case = _shared_settings(sampled) if cases is None else _codes([drawn.case[chosen]])
+        case = _shared_settings(sampled) if cases is None else numbered([drawn.case[chosen]])
     return Rows(
         inputs=sampled,
         terms={name: values[name][chosen] for name in terms},
@@ -86,14 +85,6 @@ def choose_rows(
         repeats=int(repeats),
         left_out=census.left_out,
     )
-
-
-def _codes(columns: Sequence[NDArray[Any]]) -> NDArray[np.intp]:
-    """A number for each distinct row of some columns, in order of first appearance."""
-    codes = np.zeros(len(columns[0]), dtype=np.intp)
-    for column in columns:
-        codes = pd.factorize(codes * len(column) + pd.factorize(column)[0])[0]
-    return codes
 
 
 def is_zero(values: Array) -> NDArray[np.bool_]:
@@ -171,7 +162,7 @@ def _shared_settings(inputs: Mapping[str, Array]) -> NDArray[np.intp] | None:
     """Cases without labels: the rows that agree in all the columns that seldom change."""
     case = None
     for codes in sorted((pd.factorize(column)[0] for column in inputs.values()), key=np.max):
-        finer = codes if case is None else _codes([case, codes])
+        finer = codes if case is None else numbered([case, codes])
         if (finer.max() + 1) * ROWS_PER_CASE > len(finer):
             break
         case = finer

@@ -29,6 +29,9 @@ RARE_ZEROS = 0.25
 EXTREME = 1e120
 # A longer table is searched on this many of its rows. The constants and errors come from all.
 MOST_SEARCHED = 20_000
+# This share of them is split equally among the cases. With more, small cases would outvote the
+# table on what is noise, and a large case could pass for outliers.
+EVEN_SHARE = 0.1
 # Among a row's values, the key of the scale: unlike text, it cannot be a column's name.
 SCALE = ("scale",)
 
@@ -93,7 +96,7 @@ def usable_rows(
         raise PhysfeatError(f"{empty[0]!r} is zero on every row. Leave it out of the scaling.")
 
     watched = partial(_watched, [*names, *groups, SCALE])
-    drawn, copies = draw(census, MOST_SEARCHED, [*names, target], watched, seed)
+    drawn, copies = draw(census, MOST_SEARCHED, [*names, target], watched, seed, EVEN_SHARE)
     values, weight, case = drawn.take(np.lexsort([drawn.values[n] for n in (*names, target)]))
     table = {name: values[name] for name in names} or {target: np.ones(len(case))}  # a constant
     points = Points(Space(found, table, data.units, sums), table | {n: values[n] for n in groups})

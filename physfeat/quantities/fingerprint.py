@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from physfeat.quantities.pieces import gather
 from physfeat.quantities.table import Quantities
@@ -25,10 +26,15 @@ def fingerprint(data: Quantities, names: Iterable[str]) -> str:
 
 
 def _sum_of_row_hashes(names: Sequence[str], rows: pd.DataFrame) -> int:
+    return int(row_hashes(names, rows).sum())
+
+
+def row_hashes(names: Sequence[str], rows: pd.DataFrame) -> NDArray[np.uint64]:
+    """A hash of each row's values in these columns."""
     hashes = np.full(len(rows), MIXER)
     # The last round, with no column, spreads the last column's high bits.
     for column in (*(rows[name].to_numpy(float) for name in names), np.zeros(1)):
         hashes ^= column.view(np.uint64)
         hashes *= MIXER
         hashes ^= hashes >> np.uint64(32)
-    return int(hashes.sum())
+    return hashes

@@ -14,6 +14,8 @@ from physfeat.quantities.units import parse_common_unit, powers_of, unit_text
 from physfeat.quantities.vocabulary import REMARKS
 
 FIELDS = ["column", "as typed", "understood as", "example in SI", "range in SI", "missing", "note"]
+# Distinct labels are counted up to this many, so that a column of time stamps fills no memory.
+MOST_LABELS = 20_000
 
 
 class _Content(NamedTuple):
@@ -42,7 +44,9 @@ def receipt(
             understood, example, span = "no unit", "", _span(content)
             remark = "" if name in notes else _suggestion(name)
         else:
-            understood, example, span, remark = "label", "", f"{len(content.telling)} distinct", ""
+            count = len(content.telling)
+            span = f"{count if count <= MOST_LABELS else f'over {MOST_LABELS}'} distinct"
+            understood, example, remark = "label", "", ""
         note = " ".join(filter(None, [remark, notes.get(name)]))
         row = [name, typed.get(name, name), understood, example, span, content.missing, note]
         rows.append([_printable(str(cell)) for cell in row])
@@ -52,7 +56,8 @@ def receipt(
 def _content(cells: pd.Series) -> _Content:
     missing = int(cells.isna().sum())
     if cells.dtype.kind not in "iuf":
-        return _Content(len(cells), missing, 0, cells.dropna().drop_duplicates().astype(object))
+        labels = cells.dropna().drop_duplicates().head(MOST_LABELS + 1)
+        return _Content(len(cells), missing, 0, labels)
     values = cells.to_numpy(dtype=float, na_value=np.nan)
     finite = values[np.isfinite(values)]
     if len(finite):  # a zero would show no conversion

@@ -21,6 +21,7 @@ from physfeat.groups.scaling import Scaling
 from physfeat.laws.evaluate import Array
 from physfeat.laws.law import Law
 from physfeat.quantities.convert import frame_of, si_values
+from physfeat.quantities.fingerprint import row_hashes
 from physfeat.quantities.pieces import first_rows, gather
 from physfeat.quantities.table import Quantities
 from physfeat.report.canvas import COLOURS, Entries, Variable, remark, short
@@ -125,8 +126,10 @@ class Points:
 
     def _count(self, ax: Axes, shown: int) -> None:
         sampled, total = len(self.case), self.total
+        # Most cases have a second row only once every case has one.
+        some = "at least " if sampled < total and 2 * len(self.names) > sampled else ""
         parts = {
-            f"{len(self.names):,} cases": len(self.names) > MOST_NAMED,
+            f"{some}{len(self.names):,} cases": len(self.names) > MOST_NAMED,
             f"{sampled:,} of {total:,} rows": sampled < total,
             f"{sampled - shown:,} zero or undefined, not shown": shown < sampled,
         }
@@ -212,11 +215,25 @@ def _thinned(
         return rows
     table, case = _values(rows, columns), _cases(rows, cases)[0]
     watched = [table[found.target], *(g.values(table) for g in (found.reduced, *found.groups))]
-    turn = np.random.default_rng(0).random(len(case)) * np.bincount(case)[case]
+    turn = _turns(row_hashes(columns, rows), case)
     for values in [*watched, misses(law, table)] if law else watched:
         if (finite := np.flatnonzero(np.isfinite(values))).size:
             turn[finite[[values[finite].argmin(), values[finite].argmax()]]] = -1
     return rows.iloc[np.sort(np.argpartition(turn, MOST_POINTS)[:MOST_POINTS])]
+
+
+def _turns(hashes: NDArray[np.uint64], case: NDArray[np.intp]) -> Array:
+    """Each case's first row, then its second, and so on. Copies of a row come last.
+
+    Hashes set the order, so thinning a table in parts gives what thinning it whole does.
+    """
+    order = np.argsort(hashes)
+    order = order[np.argsort(case[order].astype(np.min_scalar_type(case.max())), kind="stable")]
+    order = order[np.append(True, (np.diff(hashes[order]) != 0) | (np.diff(case[order]) != 0))]
+    counts, turn = np.bincount(case[order]), np.full(len(case), np.inf)
+    turn[order] = np.arange(len(order)) - np.repeat(counts.cumsum() - counts, counts)
+    turn += hashes / 2.0**64
+    return turn
 
 
 def _merged(

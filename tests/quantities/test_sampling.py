@@ -106,6 +106,18 @@ def test_copies_of_a_row_do_not_crowd_out_the_others(distinct, expected):
     assert copies == 200
 
 
+@pytest.mark.parametrize("piece", [777, 50_000])
+def test_rows_that_are_alike_by_chance_recur_as_in_the_table(piece, monkeypatch):
+    monkeypatch.setattr(pieces, "PIECE_ROWS", piece)
+    once = np.repeat([1.0, 2, 3], [7001, 2000, 999])
+    rows, copies = sample(pd.DataFrame({"x": np.tile(once, 3)}), 1000)
+    assert np.unique(rows.values["x"], return_counts=True)[1] == pytest.approx(
+        [700, 200, 100], abs=1
+    )
+    assert rows.values["x"][:300].mean() == pytest.approx(once.mean(), abs=0.15)
+    assert copies == 3
+
+
 def test_the_hash_ignores_order_but_not_values(monkeypatch):
     frame = pd.DataFrame(np.random.default_rng(0).random((50, 2)), columns=["a [m]", "b [m]"])
 

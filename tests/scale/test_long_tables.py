@@ -11,6 +11,7 @@ import physfeat as pf
 from physfeat.laws import fit, rows
 from physfeat.laws.sizes import Sizes
 from physfeat.quantities import pieces
+from physfeat.report.points import Points
 
 ROWS = 60_000
 X = pf.Group({"x": 1}, name="x")
@@ -93,6 +94,48 @@ def test_copies_of_rows_do_not_narrow_intervals(rng):
     once, often = (fitted(np.tile(x, n), np.tile(y, n), polynomial=True) for n in (1, 300))
     assert_allclose(often.scatter.covariance, once.scatter.covariance, rtol=1e-6)
     assert often.rows_used == ROWS
+
+
+def test_a_target_with_few_values_on_a_grid_keeps_their_frequencies(rng):
+    x = rng.integers(1, 30, ROWS).astype(float)
+    y = 1.0 * (rng.random(ROWS) < 0.9 - x / 40)
+    law = fitted(x, y, polynomial=True)
+    assert_allclose(at(law, [1, 29]), np.polyval(np.polyfit(x, y, 1), [1, 29]), rtol=1e-6)
+    assert law.scatter.freedom > ROWS / 2  # these rows are alike by chance, not as copies
+
+
+@pytest.mark.parametrize(("noise", "offset"), [(0.1, 0), (0.005, 0.3)])
+def test_small_cases_do_not_make_outliers_of_a_large_one(rng, noise, offset):
+    x, case = rng.uniform(1, 3, ROWS), np.minimum(np.arange(ROWS) // 400, 10)
+    y = 1 + 2 * x + np.where(case == 10, rng.normal(offset, noise, ROWS), 0)
+    law = fitted(x, y + rng.normal(0, 0.005, ROWS), case, polynomial=True)
+    assert law.rows_used >= np.count_nonzero(case == 10)
+    assert at(law, [2])[0] == pytest.approx(5 + offset, abs=0.03)
+
+
+def test_small_cases_still_shape_the_law(rng):
+    case = np.minimum(np.arange(ROWS) // 20, 4)
+    x = np.array([2.0, 3, 5, 8, 1])[case] * rng.uniform(1, 1.001, ROWS)
+    law = fitted(x, (1 + x**2) * rng.normal(1, 0.01, ROWS), case, polynomial=True)
+    assert_allclose(at(law, [1, 4, 8]), [2, 17, 65], rtol=0.01)
+    assert law.rows_used == ROWS
+
+
+def test_plotted_rows_do_not_depend_on_how_rows_are_cut(rng, monkeypatch):
+    x = np.sort(rng.uniform(1, 9, ROWS))
+    data = pf.declare(pd.DataFrame({"x [1]": x, "y [1]": x**2, "case": x > 8.5}))
+    found = pf.Scaling("y", pf.Group({}), (X,), cases="case")
+    cut = Points.of(data, found)
+    monkeypatch.setattr(pieces, "PIECE_ROWS", 3500)  # two batches, of which the last is short
+    assert_allclose(Points.of(data, found).table["x"], cut.table["x"])
+    assert_allclose(np.bincount(cut.case), 2000, atol=4)
+    assert np.median(cut.table["x"][cut.case == 0]) == pytest.approx(4.75, abs=0.3)
+
+
+def test_the_receipt_stops_counting_labels():
+    stamps = pd.to_datetime(np.arange(ROWS), unit="s")
+    data = pf.declare(pd.DataFrame({"at": stamps, "day": stamps.hour.astype(str)}))
+    assert list(data.receipt["range in SI"]) == ["over 20000 distinct", "17 distinct"]
 
 
 def test_an_exact_law_stays_exact(rng):
