@@ -39,6 +39,7 @@ class Rows:
     target: Array
     weight: Array
     case: NDArray[np.intp] | None
+    vanishing: frozenset[str]  # inputs that are zero on some row, be it one that is left out
     usable: int
     repeats: int  # sampled rows that were merged with others at the same settings
     left_out: Mapping[str, int]  # the number of rows, by reason
@@ -58,6 +59,7 @@ def choose_rows(
     frame, weights = with_weights(data.frame, weights)
     census = Census.of(frame, Sieve(read, (missing(sorted([*inputs, target])),), cases, weights))
     names, drawn = _sample(census, data, target, inputs, seed)
+    vanishing = frozenset(name for name in inputs if is_zero(drawn.values[name]).any())
     if (fewer := _without_zeros(census, drawn.values, target, inputs)) is not census:
         census, (names, drawn) = fewer, _sample(fewer, data, target, inputs, seed)
     values, chosen = drawn.values, np.arange(len(drawn.case))
@@ -81,6 +83,7 @@ def choose_rows(
         target=observed,
         weight=weight / weight.mean(),
         case=case,
+        vanishing=vanishing,
         usable=census.usable,
         repeats=int(repeats),
         left_out=census.left_out,

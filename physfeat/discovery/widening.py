@@ -45,6 +45,14 @@ class Widened(NamedTuple):
         exponents = zip(self.rows.inputs, self.search.winner.candidate.array.T, strict=True)
         return {n: self.sums[n] for n, each in exponents if each.any() and n in self.sums}
 
+    @property
+    def mimics(self) -> set[str]:
+        """Sums that only stand in for a curve: an odd power of `a + b` fits many an `F(a/b)`."""
+        answer = self.search.winner.candidate
+        parts = zip(self.rows.inputs, answer.scale, answer.array[1:].T, strict=True)
+        odd = {n for n, power, in_groups in parts if power.denominator > 2 and not in_groups.any()}
+        return {name for name in odd & self.sums.keys() if min(self.sums[name].values()) > 0}
+
 
 def with_paying_sums(request: Request, rows: Rows, search: Search) -> Widened:
     """The search with the sums that pay, each beside the others; `search` itself if none does."""
@@ -53,6 +61,10 @@ def with_paying_sums(request: Request, rows: Rows, search: Search) -> Widened:
     if not sums or not (trial := _Trial.of(request, plain, sums)).may_pay_over(search):
         return plain
     best = trial.finished()
+    while mimics := best.mimics:
+        if not (sums := {name: terms for name, terms in sums.items() if name not in mimics}):
+            return plain
+        best = _Trial.of(request, plain, sums).finished()
     if not best.used or not _pays(best.search, search):
         return plain
     used = best.used

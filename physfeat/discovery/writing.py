@@ -24,7 +24,8 @@ class Writer:
         names = study.search.space.dimensions.names
         self.signed = [names[i] for i in study.search.space.signed]
         # A scale should neither vanish, nor vary within a case.
-        self.vanishing = [name for name in names if is_zero(study.rows.inputs[name]).any()]
+        sums = (name for name in study.sums if is_zero(study.rows.inputs[name]).any())
+        self.vanishing = {*study.rows.vanishing, *sums}
         self.swept = [name for name in names if self._is_swept(name)]
 
     def _is_swept(self, name: str) -> bool:

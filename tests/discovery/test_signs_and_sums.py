@@ -169,3 +169,13 @@ def test_a_sum_that_only_suits_the_spline_is_not_proposed():
     found = pf.discover(pf.declare(frame, dict.fromkeys(frame, "1")), "out")
     assert found.scale == pf.Group({"b": 1})
     assert set(found.groups) == {pf.Group({"a": 1}), pf.Group({"t": 1})}
+
+
+def test_an_input_that_is_zero_on_rows_left_out_stays_in_the_numerator():
+    rng = np.random.default_rng(1)
+    frame = pd.DataFrame(rng.uniform([0, 1, 0.1], [1, 2, 2], (300, 3)), columns=["y", "h", "U"])
+    frame.loc[::20, "y"] = 0
+    x = frame.y / frame.h
+    frame["u"] = frame.U * (x + 0.9 * x**2) * rng.normal(1, 0.01, len(x))
+    found = pf.discover(pf.declare(frame, {"y": "m", "h": "m", "U": "m/s", "u": "m/s"}), "u")
+    assert (found.scale, found.groups) == (pf.Group({"U": 1}), (pf.Group({"y": 1, "h": -1}),))
