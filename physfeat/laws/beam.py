@@ -1,6 +1,7 @@
 """Beam search for the best subset of each size among columns held in memory."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -69,13 +70,14 @@ def factor(columns: Floats) -> tuple[Floats, Floats]:
 def _quick_triangle(columns: Floats) -> Floats | None:
     """The R of a QR from the columns' products, ten times as fast; None where that is inexact."""
     products = columns.T @ columns
-    if np.linalg.eigvalsh(products).min(initial=1) < WELL_CONDITIONED:
+    try:
+        np.linalg.cholesky(products - WELL_CONDITIONED * np.eye(len(products)))
+    except np.linalg.LinAlgError:
         return None
     return np.asarray(np.linalg.cholesky(products)).T
 
 
-@dataclass(frozen=True)
-class _Fits:
+class _Fits(NamedTuple):
     """Fits of one size, best first. Each array's first axis runs over them."""
 
     members: Indices
@@ -86,6 +88,9 @@ class _Fits:
     rss: Floats
     score: Floats
     exact: NDArray[np.bool_]
+
+    def take(self, rows: Indices | slice) -> "_Fits":
+        return _Fits._make([part[rows] for part in self])
 
 
 class Beam:
@@ -101,8 +106,9 @@ class Beam:
         forced: int,
         evidence: float,
         width: int,
+        pairs: int,
     ) -> None:
-        self._terms, self._costs = terms, costs
+        self._terms, self._costs, self._paired = terms, costs, pairs
         self._forced, self._evidence, self._width = forced, evidence, width
         table, self._lengths = unit_columns(np.vstack([matrix.T, target]).T)
         if len(table) > 2 * table.shape[1]:
@@ -125,6 +131,8 @@ class Beam:
             if finished or levels[-1].exact[0]:
                 break
             members = self._additions(levels[-1])
+            if size == self._forced + 2 and self._paired:
+                members = np.vstack([members, self._pairs(levels[0])])
             if size in seeds:
                 members = np.vstack([members, seeds[size]])
             fits = self._fit(members)
@@ -134,53 +142,76 @@ class Beam:
             self._prune(levels)
         return [self._subset(level) for level in levels[: _end(levels, patience) + 1]]
 
-    def _fit(self, members: Indices) -> _Fits:
-        """Fit the distinct, independent subsets among the rows of `members`, and keep the best."""
-        distinct = sorted(set(map(tuple, np.sort(members).tolist())))
+    def _fit(self, members: Indices, old: _Fits | None = None) -> _Fits:
+        """Fit the independent subsets among the rows of `members`; keep the best, new or `old`."""
+        known = [] if old is None else list(map(tuple, old.members.tolist()))
+        distinct = sorted(set(map(tuple, np.sort(members).tolist())).difference(known))
+        if old is not None and not distinct:
+            return old
         members = np.array(distinct, dtype=np.intp).reshape(len(distinct), members.shape[1])
         q, r = np.linalg.qr(self._columns[members].mT)
         sound = (np.abs(np.diagonal(r, axis1=1, axis2=2)) > DEPENDENT).all(axis=1)
-        members, q, inverse = members[sound], q[sound], np.linalg.inv(r[sound])
+        if not sound.all():
+            members, q, r = members[sound], q[sound], r[sound]
+        inverse = np.linalg.inv(r)
         along = (self._target @ q)[..., None]
         residual = self._target[:, None] - q @ along
         residual = (residual - q @ (q.mT @ residual))[..., 0]
         coefficients = (inverse @ along)[..., 0]
         rss = np.square(residual).sum(axis=1)
-        cancellation = np.clip(np.abs(coefficients).sum(axis=1), 1, MAX_CANCELLATION)
+        cancellation = np.abs(coefficients).sum(axis=1).clip(1, MAX_CANCELLATION)
         exact = rss <= np.square(ROUNDING * cancellation)
         misfit = self._evidence / 2 * np.log(np.where(exact, ROUNDING**2, rss))
         score = misfit + self._costs[members].sum(axis=1)
-        keep = np.argsort(np.round(score / TIE), kind="stable")[: self._width]
-        parts = (members, q, inverse, coefficients, residual, rss, score, exact)
-        return _Fits(*(part[keep] for part in parts))
+        fits = _Fits(members, q, inverse, coefficients, residual, rss, score, exact)
+        if old is not None:
+            fits = _Fits._make(map(np.concatenate, zip(fits, old, strict=True)))
+        keep = np.lexsort([*fits.members.T[::-1], (fits.score / TIE).round()])[: self._width]
+        return fits.take(keep)
 
-    def _project(self, q: Floats, residual: Floats) -> tuple[Floats, Floats, Floats]:
+    def _project(self, fits: _Fits) -> tuple[Floats, Floats, Floats]:
         """Every column's coordinates in q, squared length outside q, and product with residual."""
-        vectors = np.concatenate([q.mT, residual[:, None]], axis=1)
-        products = vectors.reshape(-1, q.shape[1]) @ self._columns.T
-        products = products.reshape(len(q), -1, len(self._columns))
+        vectors = np.concatenate([fits.q.mT, fits.residual[:, None]], axis=1)
+        products = vectors.reshape(-1, len(self._target)) @ self._columns.T
+        products = products.reshape(len(vectors), -1, len(self._columns))
         inside = products[:, :-1]
         novelty = self._squares - np.einsum("bkp,bkp->bp", inside, inside)
         return inside, np.maximum(novelty, RESOLUTION), products[:, -1]
 
     def _additions(self, fits: _Fits) -> Indices:
         """The most promising subsets with one more term."""
-        _, novelty, product = self._project(fits.q, fits.residual)
+        _, novelty, product = self._project(fits)
         left = np.maximum(1 - product**2 / novelty / fits.rss[:, None], RESOLUTION / novelty)
         standing = np.exp(np.minimum(2 * (fits.score - fits.score[0]) / self._evidence, 300))
         promise = left * self._factors * standing[:, None]
         promise[:, self._squares == 0] = np.inf
-        np.put_along_axis(promise, fits.members, np.inf, axis=1)
+        promise[np.arange(len(promise))[:, None], fits.members] = np.inf
         parent, term = _smallest(promise, 2 * self._width)  # up to half are reached twice
         return np.column_stack([fits.members[parent], term])
+
+    def _pairs(self, forced: _Fits) -> Indices:
+        """The most promising subsets with two more terms, of which one is among the best alone."""
+        inside, novelty, product = (part[0] for part in self._project(forced))
+        factors = np.where(novelty > RESOLUTION, self._factors, np.inf)
+        factors[: self._forced] = np.inf
+        alone = np.maximum(forced.rss[0] - product**2 / novelty, forced.rss[0] * RESOLUTION)
+        first = np.argsort(alone * factors, kind="stable")[: self._paired]
+        overlap = self._columns[first] @ self._columns.T - inside[:, first].T @ inside
+        share = overlap / novelty[first, None]
+        rest, before = np.maximum(novelty - share * overlap, RESOLUTION), alone[first, None]
+        left = before - (product - share * product[first, None]) ** 2 / rest
+        promise = np.maximum(left, before * RESOLUTION / rest) * factors * factors[first, None]
+        promise[:, first] += np.triu(np.full((len(first), len(first)), np.inf))
+        one, other = _smallest(promise, 2 * self._width)
+        return np.column_stack([forced.members[np.zeros_like(one)], first[one], other])
 
     def _swap(self, fits: _Fits) -> _Fits:
         """Exchange one term of the best subset at a time, while that improves it."""
         while True:
             members, free = fits.members[0], slice(self._forced, None)
-            inside, novelty, product = self._project(fits.q[:1], fits.residual[:1])
+            inside, novelty, product = self._project(fits.take(slice(1)))
             # Row i of the inverse is the direction in q that only term i supplies.
-            lengths = np.linalg.norm(fits.inverse[0, free], axis=1, keepdims=True)
+            lengths = np.sqrt(np.square(fits.inverse[0, free]).sum(axis=1, keepdims=True))
             regained = fits.inverse[0, free] / lengths @ inside[0]
             lost = fits.coefficients[0, free, None] / lengths
             without = fits.rss[0] + lost**2
@@ -194,9 +225,9 @@ class Beam:
             slot, term = _smallest(promise, self._width)
             if not len(term):
                 return fits
-            swapped = np.tile(members, (len(term), 1))
+            swapped = members[None].repeat(len(term), axis=0)
             swapped[np.arange(len(term)), slot + self._forced] = term
-            previous, fits = fits, self._fit(np.vstack([fits.members, swapped]))
+            previous, fits = fits, self._fit(swapped, fits)
             if fits.score[0] > previous.score[0] - TIE:
                 return fits
 
@@ -207,9 +238,7 @@ class Beam:
             losses = fits.coefficients[0] ** 2 / np.square(fits.inverse[0]).sum(axis=1)
             promise = (fits.rss[0] + losses) / self._factors[fits.members[0]]
             members = np.delete(fits.members[0], self._forced + promise[self._forced :].argmin())
-            if (members == smaller.members).all(axis=1).any():
-                return
-            merged = self._fit(np.vstack([smaller.members, members]))
+            merged = self._fit(members[None], smaller)
             if merged.score[0] > smaller.score[0] - TIE:
                 return
             levels[at - 1] = self._swap(merged)
@@ -239,7 +268,7 @@ def _compress(table: Floats) -> Floats:
     """The triangular factor: columns with the same lengths and angles, in fewer rows."""
     blocks = np.array_split(table, max(len(table) // QR_ROWS, 1))
     stacked = np.vstack([np.linalg.qr(block, mode="r") for block in blocks])
-    return np.asarray(np.linalg.qr(stacked, mode="r"))
+    return np.asarray(np.linalg.qr(stacked, mode="r")) if blocks[1:] else stacked
 
 
 def _smallest(table: Floats, count: int) -> tuple[Indices, Indices]:

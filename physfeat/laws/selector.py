@@ -72,6 +72,7 @@ def select(
     forced: Sequence[int] = (),
     start: Sequence[int] = (),
     width: int = 8,
+    pairs: int = 0,
     evidence: float | None = None,
     patience: int | None = None,
 ) -> list[Subset]:
@@ -86,6 +87,7 @@ def select(
         forced: Independent terms that every subset holds, such as the constant.
         start: Terms worth trying first in a large library, such as those of an earlier fit.
         width: Subsets kept at each size.
+        pairs: Two terms often fit well only together. This many are tried beside every other.
         evidence: The number of independent observations. The default is the number of rows.
         patience: Stop this many sizes past the best score. The default is to go on to `max_terms`.
     """
@@ -104,6 +106,7 @@ def select(
             forced=len(fixed),
             evidence=evidence or len(values),
             width=width,
+            pairs=pairs,
         )
         return beam.front(max_terms, patience, known)
 

@@ -207,23 +207,18 @@ def _subsets(
         forced
     ):
         return
-    # A pair of terms often fits well only together, so pairs are also sought more widely.
-    width = WIDTH if len(costs) > SMALL else 4 * WIDTH
-    for most, kept in {
-        max_terms: width,
-        min(max_terms, 2): len(costs) if len(costs) <= ALL_PAIRS else WIDE,
-    }.items():
-        subsets = select(
-            library,
-            np.append(target, np.sqrt(sample.unexplained + sample.rounding)),
-            max_terms=most + len(forced),
-            forced=forced,
-            width=kept,
-            evidence=max(sample.evidence, min(len(target) / 2, HOPEFUL)),
-            patience=PATIENCE,
-        )
-        for subset in subsets[1:]:
-            yield zip(subset.indices, subset.coefficients.tolist(), strict=True)
+    subsets = select(
+        library,
+        np.append(target, np.sqrt(sample.unexplained + sample.rounding)),
+        max_terms=max_terms + len(forced),
+        forced=forced,
+        width=WIDTH if len(costs) > SMALL else 4 * WIDTH,
+        pairs=ALL_PAIRS if len(costs) <= ALL_PAIRS else WIDE,
+        evidence=max(sample.evidence, min(len(target) / 2, HOPEFUL)),
+        patience=PATIENCE,
+    )
+    for subset in subsets[1:]:
+        yield zip(subset.indices, subset.coefficients.tolist(), strict=True)
 
 
 def _near(scale: Monomial, power: float, words: Vocabulary, count: int) -> tuple[Array, Array]:

@@ -140,3 +140,13 @@ def test_a_large_screening_leads_with_the_true_term_at_any_size_of_residual():
     for size in (1, 1e-60):
         best = library.screen(size * (term - term.mean()), basis)[1:].argmax() + 1
         assert library.powers(np.array([best])).tolist() == [[0, 2, 0, 0, 0, 1, 1, 0]]
+
+
+def test_two_terms_that_fit_only_together_are_found_among_pairs():
+    rng = np.random.default_rng(0)
+    target, shared = rng.standard_normal((2, 60))
+    decoys = target[:, None] + rng.standard_normal((60, 30))
+    library = DenseLibrary(np.column_stack([decoys, shared + 0.01 * target, shared]))
+    assert not select(library, target, max_terms=2, width=2)[-1].exact
+    best = select(library, target, max_terms=2, width=2, pairs=library.size)[-1]
+    assert best.exact and best.indices == (30, 31)
