@@ -15,23 +15,27 @@ from physfeat.laws.model import (
     Power,
     Term,
     places,
-    slopes,
     values,
 )
 from physfeat.laws.refine import STEEPEST, Fit, Sample
+from physfeat.laws.slopes import Curve
 from physfeat.laws.space import Monomial, Space
 
-# The most promising so many additions of each kind are fitted. A bare power law tries all factors.
+# The most promising so many additions of each kind are fitted.
 ADDITIONS = 4
 # Each list of words offers its best so many families.
 FAMILIES = 5
+# So many of the cheapest monomials may rule a regime of their own.
+REGIMES = 16
 # The relative size of the term that probes how the model responds at one place.
 PROBE = 1e-7
 
 Offer = tuple[float, Callable[[], list[Term]]]
 
 
-def neighbours(fit: Fit, sample: Sample, words: Vocabulary) -> Iterator[Term]:
+def neighbours(
+    fit: Fit, sample: Sample, words: Vocabulary, *, every_factor: bool = False
+) -> Iterator[Term]:
     """Models one step from this one."""
     space, model = words.space, fit.model
     for basis in _bases(space):
@@ -42,7 +46,9 @@ def neighbours(fit: Fit, sample: Sample, words: Vocabulary) -> Iterator[Term]:
     )
     for _, put in list(places(model, space))[1:]:
         yield put()
-    for offers, count in ((_terms, ADDITIONS), (_factors, ADDITIONS if model.factors else None)):
+    if space.narrow:
+        yield from _regimes(fit, sample, words)
+    for offers, count in ((_terms, ADDITIONS), (_factors, None if every_factor else ADDITIONS)):
         for _, build in sorted(offers(fit, sample, words), key=lambda offer: offer[0])[:count]:
             yield from build()
 
@@ -58,10 +64,10 @@ def _freed(term: Term, space: Space, basis: Sequence[Monomial], origin: Monomial
     """The same term with a fitted exponent on each group, and its monomial near `origin`."""
     monomial, coefficient = term.monomial, term.coefficient
     powers = [power._replace(exponent=float(power.exponent)) for power in term.powers]
-    coordinates = space.coordinates([space.times(monomial, origin, -1)], basis)[0].tolist()
+    coordinates = space.coordinates(space.times(monomial, origin, -1), *basis)
     inside = space.rounded(np.add(origin, np.dot(coordinates, basis) if basis else 0))[: space.size]
     if inside != monomial[: space.size]:
-        coordinates = [0.0] * len(basis)
+        coordinates = (0.0,) * len(basis)
     for group, exponent in zip(map(space.magnitude, basis), coordinates, strict=True):
         if exponent > 0 or space.is_finite(space.power(group, -1)):
             monomial = space.times(monomial, group, -exponent)
@@ -102,25 +108,31 @@ def _with_inner_exponents(model: Term, space: Space) -> Term:
 
 
 def _screen(
-    words: Words, slope: Array, residual: Array, basis: Array, sample: Sample, most: float = np.inf
-) -> Iterator[tuple[float, Term, float]]:
-    """The best words to add along `slope`, one of a family: their scores and their amounts."""
-    products = np.vstack([residual, basis]) * slope @ words.values.T
-    lengths = words.squares @ slope**2
-    novelty = lengths - np.square(products[1:]).sum(axis=0)
-    amounts = np.where(novelty > 1e-13 * lengths, products[0] / novelty, np.nan)
+    words: Words, slopes: Array, residual: Array, basis: Array, sample: Sample, most: float = np.inf
+) -> Iterator[tuple[float, int, Term, float]]:
+    """The best words to add along some slopes, one of a family: score, slope, word and amount."""
+    vectors = slopes[:, None] * np.vstack([residual, basis])
+    products = (vectors.reshape(-1, len(residual)) @ words.values.T).reshape(*vectors.shape[:2], -1)
+    lengths, pull, inside = slopes**2 @ words.squares.T, products[:, 0], products[:, 1:]
+    novelty = lengths - np.einsum("skw,skw->sw", inside, inside)
+    amounts = np.where(novelty > 1e-13 * lengths, pull / novelty, np.nan)
     amounts[np.abs(amounts) > most] = np.nan
-    left = np.maximum(residual @ residual - amounts * products[0], sample.rounding)
+    left = np.maximum(residual @ residual - amounts * pull, sample.rounding)
     scores = sample.evidence / 2 * np.log(left + sample.unexplained) + words.costs
-    order = np.argsort(scores)[: np.isfinite(scores).sum()]
-    for index in order[np.sort(np.unique(words.families[order], return_index=True)[1])[:FAMILIES]]:
-        yield float(scores[index]), words.term(index), float(amounts[index])
+    scores[~np.isfinite(scores)] = np.inf
+    for _ in range(FAMILIES if scores.size else 0):
+        slope, index = divmod(int(scores.argmin()), scores.shape[1])
+        if (score := float(scores[slope, index])) == np.inf:
+            return
+        yield score, slope, words.term(index), float(amounts[slope, index])
+        scores[slope, words.families == words.families[index]] = np.inf
 
 
 def _unexplained(model: Term, sample: Sample) -> tuple[Array, Array, Array]:
     """A model's values, an orthonormal basis of what its numbers can change, and the rest."""
-    value, derivatives = slopes(model, sample.points)
-    derivatives = np.nan_to_num(derivatives * sample.weights, posinf=0, neginf=0)
+    curve = Curve(model, sample.points)
+    value, slopes = curve.at(np.array(curve.start))
+    derivatives = np.nan_to_num(slopes(sample.weights), posinf=0, neginf=0)
     derivatives /= np.linalg.norm(derivatives, axis=1, keepdims=True) + 1e-150
     _, sizes, axes = np.linalg.svd(derivatives, full_matrices=False)
     basis, residual = axes[sizes > 1e-9], (sample.target - value) * sample.weights
@@ -143,6 +155,7 @@ def _terms(fit: Fit, sample: Sample, words: Vocabulary) -> Iterator[Offer]:
         ratio = float(np.median(old / alone))
         return [put(term, new), put(new._replace(coefficient=new.coefficient * ratio))]
 
+    spots, slopes = [], []
     for place, (term, put) in enumerate(places(fit.model, space)):
         stems = [term, term._replace(factors=())]
         if place == 0:  # beside the whole model, a word may also multiply the discovered scale
@@ -150,10 +163,22 @@ def _terms(fit: Fit, sample: Sample, words: Vocabulary) -> Iterator[Offer]:
             stems.append(Term(float(size), space.times(space.scale, fit.model.monomial, -1)))
         for stem in dict.fromkeys(stems):
             probe = put(term, stem._replace(coefficient=PROBE * stem.coefficient))
-            slope = (values(probe, sample.points) - value) * sample.weights / PROBE
-            for each in (words.ratios, words.plain, words.tuned):
-                for score, word, amount in _screen(each, slope, residual, basis, sample):
-                    yield score, partial(build, term, put, stem, word, amount)
+            spots.append((term, put, stem))
+            slopes.append((values(probe, sample.points) - value) * sample.weights / PROBE)
+    for each in (words.ratios, words.plain, words.tuned):
+        for score, at, word, amount in _screen(each, np.array(slopes), residual, basis, sample):
+            yield score, partial(build, *spots[at], word, amount)
+
+
+def _regimes(fit: Fit, sample: Sample, words: Vocabulary) -> Iterator[Term]:
+    """The model plus a monomial that a function switches on or off."""
+    space, model = words.space, fit.model
+    _, basis, residual = _unexplained(model, sample)
+    slopes = words.ratios.values[:REGIMES] * sample.points.monomial(space.scale) * sample.weights
+    term, put = next(places(model, space))
+    for _, at, word, amount in _screen(words.tuned, slopes, residual, basis, sample):
+        monomial = space.times(words.ratios.term(at).monomial, space.scale)
+        yield put(term, Term(amount, space.times(monomial, model.monomial, -1), word.factors))
 
 
 def _factors(fit: Fit, sample: Sample, words: Vocabulary) -> Iterator[Offer]:
@@ -163,7 +188,7 @@ def _factors(fit: Fit, sample: Sample, words: Vocabulary) -> Iterator[Offer]:
         origin = space.scales[0] if groups is space.basis else space.scale
         model = _freed(fit.model, space, groups, origin)
         value, basis, residual = _unexplained(model, sample)
-        slope = value * sample.weights
+        slope = (value * sample.weights)[None]
 
         def build(model: Term, factor: Factor) -> list[Term]:
             grown = _rebalanced(model, factor, sample)
@@ -171,9 +196,11 @@ def _factors(fit: Fit, sample: Sample, words: Vocabulary) -> Iterator[Offer]:
             return [grown] if model.factors else [grown, _with_inner_exponents(grown, space)]
 
         for each in words.logarithms:
-            for score, word, amount in _screen(each, slope, residual, basis, sample, STEEPEST / 2):
+            for score, _, word, amount in _screen(
+                each, slope, residual, basis, sample, STEEPEST / 2
+            ):
                 yield score, partial(build, model, word.factors[0]._replace(exponent=amount))
-        for score, word, amount in _screen(words.ratios, slope, residual, basis, sample):
+        for score, _, word, amount in _screen(words.ratios, slope, residual, basis, sample):
             yield score, partial(build, model, Factor(EXP, (word._replace(coefficient=amount),)))
 
 

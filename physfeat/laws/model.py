@@ -1,4 +1,4 @@
-"""A candidate law as a tree, and its values and slopes.
+"""A candidate law as a tree, its cost and its values.
 
     term   = coefficient * monomial * powers * factors
     power  = (|group| / its typical value) ** exponent
@@ -11,18 +11,18 @@ A `Fraction` in the tree is exact, and a `float` is fitted.
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import reduce
-from math import prod
 from typing import Any, NamedTuple
 
 import numpy as np
 import sympy as sp
 
+from physfeat.groups.span import Ray
 from physfeat.laws.evaluate import Array
 from physfeat.laws.space import Monomial, Points, Space, rational_cost
 
 Number = Fraction | float
-ONE = Fraction(1)
+ONE, MINUS_ONE = Fraction(1), Fraction(-1)
+UNIT_COST = rational_cost(ONE)
 
 # Costs in nats, beside those of numbers and monomials: of one more term in a sum,
 TERM = 1.5
@@ -47,6 +47,10 @@ class Function:
     cost: float
     periodic: bool = False
     given: bool = False  # a user's term, whose argument is the whole table
+
+    def argument(self, points: Points) -> Any:
+        """What it is applied to, before any term is added."""
+        return points.table if self.given else points.zeros
 
 
 SUM = Function("sum", lambda x: x, lambda x, y: 1.0, lambda x: x, 0.0)
@@ -83,7 +87,7 @@ class Term(NamedTuple):
 
     def times(self, *factors: Factor) -> "Term":
         """This term with more factors."""
-        return self._replace(factors=(*self.factors, *factors))
+        return Term(self.coefficient, self.monomial, self.factors + factors, self.powers)
 
 
 def is_fitted(number: Any) -> bool:
@@ -109,31 +113,38 @@ def fitted(term: Term) -> Array:
 
 def with_fitted(model: Term, values: Sequence[Number]) -> Term:
     """The same tree with other values, fitted or exact, in place of its fitted numbers."""
-    supply = iter(values)
+    return _refilled(model, iter(values))
 
-    def new(number: Number) -> Number:
-        return next(supply) if is_fitted(number) else number
 
-    def walk(term: Term) -> Term:
-        coefficient = new(term.coefficient)
-        powers = tuple(Power(group, new(exponent)) for group, exponent in term.powers)
-        factors = tuple(Factor(f, tuple(map(walk, inner)), new(e)) for f, inner, e in term.factors)
-        return Term(coefficient, term.monomial, factors, powers)
-
-    return walk(model)
+def _refilled(term: Term, supply: Iterator[Number]) -> Term:
+    coefficient, monomial, factors, powers = term
+    coefficient = next(supply) if is_fitted(coefficient) else coefficient
+    if powers:
+        powers = tuple([Power(g, next(supply) if is_fitted(e) else e) for g, e in powers])
+    if factors:
+        factors = tuple(
+            Factor(
+                f, tuple([_refilled(t, supply) for t in terms]), next(supply) if is_fitted(e) else e
+            )
+            for f, terms, e in factors
+        )
+    return Term(coefficient, monomial, factors, powers)
 
 
 def shape(term: Term) -> Hashable:
     """What stays the same when the fitted numbers change, or the order of sums and products."""
-
-    def fixed(number: Number) -> float | None:
-        return None if is_fitted(number) else float(number)
-
-    powers = frozenset((group, fixed(exponent)) for group, exponent in term.powers)
-    factors = frozenset(
-        (f.name, frozenset(map(shape, inner)), fixed(e)) for f, inner, e in term.factors
+    coefficient, monomial, factors, powers = term
+    return (
+        _fixed(coefficient),
+        monomial,
+        powers and frozenset([(group, _fixed(exponent)) for group, exponent in powers]),
+        factors
+        and frozenset([(f.name, frozenset(map(shape, t)), _fixed(e)) for f, t, e in factors]),
     )
-    return fixed(term.coefficient), term.monomial, powers, factors
+
+
+def _fixed(number: Number) -> tuple[int, int] | None:
+    return None if is_fitted(number) else number.as_integer_ratio()
 
 
 def count_terms(term: Term) -> int:
@@ -149,6 +160,12 @@ def monomials(term: Term) -> Iterator[Monomial]:
             yield node.monomial if isinstance(node, Term) else node.group
 
 
+def is_vouched(model: Term, space: Space) -> bool:
+    """Whether a model is the discovered scale times a function of the discovered groups."""
+    reduced = model._replace(monomial=space.times(model.monomial, space.scale, -1))
+    return all(map(space.is_vouched, monomials(reduced)))
+
+
 def count_waves(model: Term, space: Space) -> int:
     """The number of periodic factors, other than those of a lone input, which may be an angle."""
 
@@ -162,93 +179,66 @@ def count_waves(model: Term, space: Space) -> int:
 
 def description_length(model: Term, space: Space, per_number: float) -> float:
     """The cost of a model in nats. Each group is defined once, however often it is used."""
-    definitions = {}
+    definitions: dict[Ray, float] = {}
+    length = _length(model, space, per_number, definitions)
+    return space.scale_cost(model.monomial) + length + sum(definitions.values())
+
+
+def _length(term: Term, space: Space, per_number: float, definitions: dict[Ray, float]) -> float:
+    """The cost of a term, but for its monomial and the `definitions` that it adds to."""
 
     def number(value: Number) -> float:
-        return (
-            per_number if is_fitted(value) else rational_cost(Fraction(value)) - rational_cost(ONE)
-        )
+        return per_number if is_fitted(value) else rational_cost(value) - UNIT_COST
 
     def group(monomial: Monomial) -> float:
         direction, definitions[direction], use = space.group_cost(monomial)
         return use
 
-    def product(term: Term) -> float:
-        powers = sum(EXTENSION + group(g) + number(exponent) for g, exponent in term.powers)
-        sums = sum(factor.function is SUM and factor.exponent == 1 for factor in term.factors)
-        factors = sum(map(call, term.factors)) + EXTENSION * max(sums - 1, 0)
-        return number(term.coefficient) + powers + factors
-
-    def call(factor: Factor) -> float:
-        function, terms, exponent = factor
-        total = function.cost + TERM * max(len(terms) - 1, 0)
-        total += sum(group(term.monomial) + product(term) for term in terms)
+    total, sums = number(term.coefficient), 0
+    for monomial, exponent in term.powers:
+        total += EXTENSION + group(monomial) + number(exponent)
+    for function, terms, exponent in term.factors:
+        total += function.cost + TERM * max(len(terms) - 1, 0)
         # One exact coefficient is the way a sum or a logarithm is written. Others are luck.
-        exact = sum(not is_fitted(term.coefficient) for term in terms)
-        total += EXACT_COEFFICIENT * max(exact - (function in (SUM, LOG)), 0)
-        if exponent != 1:
+        exact = -(function in (SUM, LOG))
+        for inner in terms:
+            total += group(inner.monomial) + _length(inner, space, per_number, definitions)
+            exact += not is_fitted(inner.coefficient)
+        total += EXACT_COEFFICIENT * max(exact, 0)
+        if raised := exponent != 1:
             total += EXTENSION + number(exponent) * (1 if is_fitted(exponent) else 1.5)
-        if function is not SUM:
-            total += COMPOSITION * ((exponent != 1) + any(term.factors for term in terms))
+        if function is SUM:
+            sums += not raised
+            continue
+        total += COMPOSITION * (raised + any(inner.factors for inner in terms))
         # Otherwise log(1 + c*x) would tie with the plainer a + b*log(x).
         total += EXTENSION * (function is LOG and len(terms) > 1)
-        return total + FREQUENCY * (function.periodic and is_fitted(terms[0].coefficient))
-
-    return space.scale_cost(model.monomial) + product(model) + sum(definitions.values())
+        total += FREQUENCY * (function.periodic and is_fitted(terms[0].coefficient))
+    return total + EXTENSION * max(sums - 1, 0)
 
 
 def values(term: Term, points: Points) -> Array:
     """A term on each row. It is NaN on all if it has a pole between them."""
-    return _term(term, points, False)[0]
-
-
-def slopes(term: Term, points: Points) -> tuple[Array, Array]:
-    """A term on each row, and its derivative by each fitted number, a row for each number."""
-    value, derivatives = _term(term, points, True)
-    return value, np.array(derivatives).reshape(len(derivatives), len(points))
-
-
-def _term(term: Term, points: Points, derive: bool) -> tuple[Array, list[Array]]:
-    plain = points.monomial(term.monomial)
-    if term.powers:
-        plain = plain * np.exp(sum(float(e) * points.centred_log(g) for g, e in term.powers))
-    parts = [_factor(factor, points, derive) for factor in term.factors]
+    coefficient, monomial, factors, powers = term
+    value = points.monomial(monomial)
+    if powers:
+        value = value * np.exp(sum(float(e) * points.centred_log(g) for g, e in powers))
+    for function, terms, exponent in factors:
+        argument = function.argument(points)
+        for inner in terms:
+            argument = argument + values(inner, points)
+        value = value * applied(function, argument, float(exponent))[1]
     # While words are tabulated, a coefficient may be a column of trial values.
-    coefficient: Any = term.coefficient if is_fitted(term.coefficient) else float(term.coefficient)
-    unit = prod((part for part, _ in parts), start=plain)
-    value = unit * coefficient
-    if not derive:
-        return value, []
-    derivatives = [unit] if is_fitted(term.coefficient) else []
-    derivatives += [value * points.centred_log(g) for g, e in term.powers if is_fitted(e)]
-    for part, inner in parts:
-        if inner:
-            rest = prod(
-                (other for other, _ in parts if other is not part), start=plain * coefficient
-            )
-            derivatives += [rest * each for each in inner]
-    return value, derivatives
+    result: Array = value * (coefficient if is_fitted(coefficient) else float(coefficient))
+    return result
 
 
-def _factor(factor: Factor, points: Points, derive: bool) -> tuple[Array, list[Array]]:
-    function, exponent = factor.function, float(factor.exponent)
-    parts = [_term(term, points, derive) for term in factor.terms]
-    argument = reduce(np.add, (part for part, _ in parts)) if parts else np.zeros(len(points))
-    base = function.value(points.table if function.given else argument)
+def applied(function: Function, argument: Any, exponent: float) -> tuple[Array, Array]:
+    """A function's values, and their power."""
+    base = function.value(argument)
     if exponent < 0 and base.ndim == 1 and base.min() < 0 < base.max():
         base = base * np.nan
-    value = base if exponent == 1 else base**exponent
-    derivatives = [each for _, inner in parts for each in inner]
-    if derivatives and (function is not SUM or exponent != 1):
-        chain = function.slope(argument, base)
-        chain = chain if exponent == 1 else chain * exponent * base ** (exponent - 1)
-        derivatives = [
-            np.where(each, chain * each, 0) if points.space.with_zeros else chain * each
-            for each in derivatives
-        ]
-    if derive and is_fitted(factor.exponent):
-        derivatives.append(value * np.log(base + (base == 0)))
-    return value, derivatives
+    return base, base if exponent == 1 else base**exponent
 
 
 def places(model: Term, space: Space) -> Iterator[tuple[Term, Callable[..., Term]]]:
@@ -257,17 +247,16 @@ def places(model: Term, space: Space) -> Iterator[tuple[Term, Callable[..., Term
     def on_top(*terms: Term) -> Term:
         return Term(ONE, model.monomial, (Factor(SUM, terms),))
 
-    def below(term: Term, put: Callable[..., Term]) -> Iterator[tuple[Term, Callable[..., Term]]]:
-        yield term, put
-        for i, factor in enumerate(term.factors):
-            for j, inner in enumerate(factor.terms):
+    return _below(model._replace(monomial=space.one), on_top)
 
-                def put_inner(*terms: Term, i: int = i, j: int = j, old: Factor = factor) -> Term:
-                    new = old._replace(terms=(*old.terms[:j], *terms, *old.terms[j + 1 :]))
-                    return put(
-                        term._replace(factors=(*term.factors[:i], new, *term.factors[i + 1 :]))
-                    )
 
-                yield from below(inner, put_inner)
+def _below(term: Term, put: Callable[..., Term]) -> Iterator[tuple[Term, Callable[..., Term]]]:
+    yield term, put
+    for i, factor in enumerate(term.factors):
+        for j, inner in enumerate(factor.terms):
 
-    return below(model._replace(monomial=space.one), on_top)
+            def put_inner(*terms: Term, i: int = i, j: int = j, old: Factor = factor) -> Term:
+                new = old._replace(terms=(*old.terms[:j], *terms, *old.terms[j + 1 :]))
+                return put(term._replace(factors=(*term.factors[:i], new, *term.factors[i + 1 :])))
+
+            yield from _below(inner, put_inner)

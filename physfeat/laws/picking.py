@@ -10,7 +10,7 @@ from physfeat.laws.algebra import normalised
 from physfeat.laws.evaluate import Array
 from physfeat.laws.law import Law
 from physfeat.laws.measuring import Ruler
-from physfeat.laws.model import Term, count_waves, fitted, is_fitted, monomials, shape
+from physfeat.laws.model import Term, count_waves, fitted, is_fitted, is_vouched, shape
 from physfeat.laws.pool import no_law
 from physfeat.laws.refine import Fit, Sample, refit
 from physfeat.laws.regular import is_regular
@@ -109,8 +109,7 @@ def _merit(fit: Fit, sample: Sample, unseen: Array | None = None) -> float:
     cost = fit.cost + FAR_FETCHED * count_waves(fit.model, space)
     if not sample.smooth:
         return sample.misfit(rss) + cost
-    reduced = fit.model._replace(monomial=space.times(fit.model.monomial, space.scale, -1))
-    cost += STRAY * (not all(map(space.is_vouched, monomials(reduced))))
+    cost += STRAY * (not is_vouched(fit.model, space))
     cost += max(fit.cost - LONG, 0)
     misfit = (sample if rss <= sample.rounding else sample.lenient).misfit(rss)
     return misfit * min(1, APPROXIMATE / sample.evidence) + cost

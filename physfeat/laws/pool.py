@@ -36,13 +36,15 @@ class Pool:
         self.sample, self._allowed = sample, allowed
         self.fits: dict[Hashable, Fit] = {}
         self._starts: Counter[Hashable] = Counter()
+        self._visited: dict[Hashable, float] = {}
+        self._leaders: list[Fit] = []  # those that no cheaper fit beats, best first
 
     @property
     def best(self) -> Fit:
         """The fit with the shortest description."""
-        if not self.fits:
+        if not self._leaders:
             raise no_law(self.sample.points.space.found.target)
-        return min(self.fits.values(), key=lambda fit: fit.score)
+        return self._leaders[0]
 
     @property
     def solved(self) -> bool:
@@ -60,19 +62,25 @@ class Pool:
                 return
 
     def _try(self, model: Term, steps: int) -> None:
-        self._starts[shape(model)] += 1
-        if self._starts[shape(model)] > STARTS or not (fit := refit(model, self.sample, steps)):
+        self._starts[key := shape(model)] += 1
+        if self._starts[key] > STARTS or not (fit := refit(model, self.sample, steps)):
             return
         self._keep(fit)
         least = fit.cost - self.sample.per_number * (len(fit.slopes) - 1)
-        rivals = (f.score for f in self.fits.values() if f.cost <= max(least, fit.cost / 2))
-        if fit.score - fit.cost + least < min(rivals, default=inf):
-            self._keep(simplified(fit, self.sample))
+        if fit.score - fit.cost + least < self._rival(max(least, fit.cost / 2)):
+            self._keep(simplified(fit, self.sample, self._visited))
+
+    def _rival(self, cost: float) -> float:
+        """The best score at this cost or less."""
+        return next((fit.score for fit in self._leaders if fit.cost <= cost), inf)
 
     def _keep(self, fit: Fit) -> None:
         key = shape(fit.model)
         if (key not in self.fits or fit.score < self.fits[key].score) and self._allowed(fit):
             self.fits[key] = fit
+            if fit.score < self._rival(fit.cost):
+                unbeaten = [f for f in self._leaders if f.cost < fit.cost or f.score < fit.score]
+                self._leaders = sorted([*unbeaten, fit], key=lambda fit: fit.score)
 
     def ranked(self) -> list[Fit]:
         """All fits, best first."""

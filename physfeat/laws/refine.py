@@ -1,23 +1,17 @@
 """Fitting a model's numbers to a sample, and the length of the description that results."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from math import inf, log
+from math import inf, isfinite, log
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg.lapack import dsyev
 
 from physfeat.laws.evaluate import Array
-from physfeat.laws.model import (
-    Term,
-    description_length,
-    fitted,
-    is_fitted,
-    numbers,
-    slopes,
-    values,
-    with_fitted,
-)
+from physfeat.laws.model import Term, description_length, is_fitted, values, with_fitted
+from physfeat.laws.slopes import Curve
 from physfeat.laws.space import Points
 
 # A relative error below this is rounding: the fit is exact.
@@ -30,7 +24,7 @@ CONVERGED = 0.03
 UNDAMPED = 1e-13
 # No fitted exponent is larger: such a power is an exponential in disguise.
 STEEPEST = 9.0
-# On this many rows or fewer, a number pays in full for the digits that it is fitted to.
+# With this many rows to spare or fewer, a number pays in full for the digits that it is fitted to.
 FEW = 4
 
 
@@ -46,9 +40,19 @@ class Sample:
     smooth: bool = False  # whether the best model leaves misfit rather than noise
 
     @cached_property
+    def weighted(self) -> Array:
+        """The target times the weights."""
+        return self.target * self.weights
+
+    @cached_property
+    def signal(self) -> float:
+        """The sum of squares that there is to explain."""
+        return float(self.weighted @ self.weighted)
+
+    @cached_property
     def rounding(self) -> float:
         """The sum of squares of an exact fit."""
-        return float(EXACT**2 * np.sum(np.square(self.weights * self.target)))
+        return EXACT**2 * self.signal
 
     @property
     def lenient(self) -> "Sample":
@@ -56,7 +60,7 @@ class Sample:
         floor = self.rounding * (PRECISE / EXACT) ** 2
         return replace(self, unexplained=self.unexplained + floor) if self.smooth else self
 
-    @property
+    @cached_property
     def per_number(self) -> float:
         """The cost of a fitted number: its digits, and its order of magnitude."""
         return 0.5 * log(self.evidence) + 2
@@ -86,73 +90,87 @@ class Fit:
 
 class _Point(NamedTuple):
     position: Array
-    model: Term
     rss: float
     values: Array
     residual: Array
-    slopes: Array
+    slopes: Callable[[], Array]
+
+
+def _measured(curve: Curve, position: Array, sample: Sample, scaled: bool) -> _Point:
+    """A leading coefficient is linear, and may have far to go: if `scaled`, it is solved for."""
+    weights, size = sample.weights, 1.0
+    if scaled:
+        position[0] = 1
+    value, slopes = curve.at(position)
+    weighted = value * weights
+    if scaled:
+        position[0] = size = weighted.dot(sample.weighted) / weighted.dot(weighted)
+    residual = sample.weighted - weighted * size
+
+    def rescaled() -> Array:
+        table = slopes(weights * size)
+        if scaled:
+            table[0] = weighted
+        return table
+
+    rss = float(residual.dot(residual))
+    sound = rss < inf and all(abs(position[at]) < STEEPEST for at in curve.exponents)
+    return _Point(position, rss if sound else inf, value * size, residual, rescaled)
 
 
 def refit(model: Term, sample: Sample, steps: int = 15) -> Fit | None:
     """Levenberg-Marquardt from the model's present numbers. None if it is not finite there."""
-    exponents = [not isinstance(node, Term) for number, node in numbers(model) if is_fitted(number)]
-    weighted = sample.target * sample.weights
-
-    def measure(position: Array) -> _Point:
-        trial = with_fitted(model, position.tolist())
-        value, derivatives = slopes(trial, sample.points)
-        derivatives *= sample.weights
-        if is_fitted(model.coefficient):
-            # The leading coefficient is linear, and may have far to go: solve for it outright.
-            best = derivatives[0] @ weighted / (derivatives[0] @ derivatives[0])
-            change, trial = best / position[0], trial._replace(coefficient=float(best))
-            position, value = np.append(best, position[1:]), value * change
-            derivatives[1:] *= change
-        residual = weighted - value * sample.weights
-        rss, steepest = float(residual @ residual), np.abs(position[exponents]).max(initial=0)
-        sound = np.isfinite(rss + derivatives.sum()) and steepest < STEEPEST
-        return _Point(position, trial, rss if sound else inf, value, residual, derivatives)
-
-    here, damping = measure(fitted(model)), UNDAMPED
-    if here.rss == inf:
+    curve, scaled = Curve(model, sample.points), is_fitted(model.coefficient)
+    here, damping = _measured(curve, np.array(curve.start), sample, scaled), UNDAMPED
+    if here.rss == inf or not isfinite((slopes := here.slopes()).sum()):
         return None
-    for _ in range(steps if exponents else 0):
-        lengths, spectrum, axes = _curvature(here.slopes @ here.slopes.T)
-        pull = (here.slopes @ here.residual / lengths) @ axes
-        promise = pull**2 @ (1 / (spectrum + UNDAMPED)) * sample.evidence / 2
-        if promise < CONVERGED * (here.rss + sample.unexplained + sample.rounding * 1e-4):
-            break
-        inverse = (axes / (spectrum + damping)) @ axes.T / lengths / lengths[:, None]
-        step = inverse @ (here.slopes @ here.residual)
-        there = measure(here.position + step)
+    moved = True
+    for _ in range(steps if len(slopes) > scaled else 0):
+        if moved:
+            axes, spectrum = _curvature(slopes.dot(slopes.T))
+            pull = slopes.dot(here.residual).dot(axes)
+            promise = pull.dot(pull / (spectrum + UNDAMPED)) * sample.evidence / 2
+            if promise < CONVERGED * (here.rss + sample.unexplained + sample.rounding * 1e-4):
+                break
+        damped = axes / (spectrum + damping)
+        step = damped.dot(pull)
+        there = _measured(curve, here.position + step, sample, scaled)
         if here.rss < there.rss < inf:
             # In a curved valley the step has left the floor. The same slopes lead back to it.
-            bend = there.residual - here.residual + step @ here.slopes
-            there = measure(there.position + inverse @ (here.slopes @ bend))
-        if there.rss < here.rss:
-            here, damping = there, max(damping / 10, UNDAMPED)
+            bend = there.residual - here.residual + step.dot(slopes)
+            step = damped.dot(slopes.dot(bend).dot(axes))
+            there = _measured(curve, there.position + step, sample, scaled)
+        if moved := there.rss < here.rss and isfinite((ahead := there.slopes()).sum()):
+            here, slopes, damping = there, ahead, max(damping / 10, UNDAMPED)
         elif (damping := max(damping * 8, spectrum[0], 1e-9)) > 1e3:
             break
-    position, model, rss, value, _, derivatives = here
+    position, rss, value = here[:3]
+    model = with_fitted(model, position.tolist())
     cost = description_length(model, sample.points.space, sample.per_number)
     # Few rows overstate what many numbers explain: each number can take one row's error away.
-    signal, noise = float(weighted @ weighted), rss + sample.unexplained + sample.rounding
-    rows, digits = len(weighted), log(max(signal / noise, 1)) / 2
-    cost += len(position) * (len(position) + FEW * digits) / max(rows - len(position) - 1, 1e-3)
-    return Fit(model, rss, cost, sample.misfit(rss) + cost, value, derivatives)
+    signal, noise = sample.signal, rss + sample.unexplained + sample.rounding
+    rows, digits = len(value), log(max(signal / noise, 1)) / 2
+    spare = max(rows - len(position) - 1, 1e-3)
+    cost += len(position) * (len(position) / spare + digits * min(FEW / spare, 1))
+    return Fit(model, rss, cost, sample.misfit(rss) + cost, value, slopes)
 
 
-def _curvature(products: Array) -> tuple[Array, Array, Array]:
-    """From slopes' products: their lengths, and the eigenvalues and vectors of their cosines."""
+def _curvature(products: Array) -> tuple[Array, Array]:
+    """The eigenvectors of slopes' cosines, per length of each slope, and their eigenvalues."""
     lengths = np.sqrt(products.diagonal()) + 1e-150
-    cosines = products / lengths / lengths[:, None]
-    spectrum, axes = np.linalg.eigh(cosines if np.isfinite(cosines.sum()) else np.eye(len(cosines)))
-    return lengths, np.maximum(spectrum, 1e-15), axes
+    column = lengths[:, None]
+    cosines = products / lengths / column
+    # LAPACK is called directly: on a matrix this small, numpy's checks take longer than it does.
+    spectrum, axes, failed = dsyev(cosines)
+    if failed or not isfinite(spectrum[0]):
+        spectrum, axes = np.ones(len(lengths)), np.eye(len(lengths))
+    return axes / column, np.maximum(spectrum, 1e-15)
 
 
 def covariance(products: Array, variance: float) -> Array:
     """Of least-squares constants, from their slopes' products; huge where the rows are silent."""
-    lengths, spectrum, axes = _curvature(products)
-    scaled = axes / lengths[:, None]
-    result: Array = variance * (scaled / spectrum) @ scaled.T
+    if not len(products):
+        return products
+    axes, spectrum = _curvature(products)
+    result: Array = variance * (axes / spectrum) @ axes.T
     return result

@@ -9,10 +9,10 @@ from typing import NamedTuple
 from physfeat.laws.evaluate import Array
 from physfeat.laws.grammar import LINKS, Vocabulary
 from physfeat.laws.growth import neighbours
-from physfeat.laws.model import Function, Term, count_terms, shape, values
+from physfeat.laws.model import Function, Term, count_terms, is_vouched, shape, values
 from physfeat.laws.noise import Neighbourhood, Noise
 from physfeat.laws.pool import SIZE, Pool
-from physfeat.laws.refine import Fit, refit
+from physfeat.laws.refine import Fit, Sample, refit
 from physfeat.laws.rows import Rows
 from physfeat.laws.sampling import Draw, unweighed, weighed
 from physfeat.laws.space import Points, Space
@@ -21,8 +21,12 @@ from physfeat.laws.sums import Shelf, polynomials, power_law, signed_scale, spar
 # Unless the user asks for more: the longest sum, and the most fitted numbers.
 MOST_TERMS = 7
 MOST_NUMBERS = 10
+# The most in a short approximation, beside one for each group. Longer ones would crowd it out.
+NARROW_NUMBERS = 4
 # Each fitted number after the first needs this many rows.
 ROWS_PER_NUMBER = 4
+# A fit that is exact on this many rows more than it has numbers is no accident.
+SPARE_ROWS = 3
 
 
 class Round(NamedTuple):
@@ -37,6 +41,13 @@ ROUNDS = (
     Round([Shelf(10), Shelf(40), Shelf(40, 150)], 2),
     Round([Shelf(350), Shelf(16, 240), Shelf(200, 1000)], 6),
     Round([Shelf(15, 60, reused=True), Shelf(100, 400, reused=True)], 8),
+    Round([Shelf(40, 160, reused=True)], 8),
+)
+# A short approximation starts from the models of the full search, which has tried the rest.
+NARROW_ROUNDS = (
+    Round([Shelf(10), Shelf(40, 150)], 2),
+    Round([Shelf(16, 240)], 6),
+    Round([Shelf(15, 60, reused=True)], 8),
     Round([Shelf(40, 160, reused=True)], 8),
 )
 # After this many, or one fewer where only noise is left, a round with no gain ends the search.
@@ -64,17 +75,19 @@ def searched(rows: Rows, wishes: Wishes, seed: int) -> "Search":
         return search
     search.among_all()
 
-    def also_in(space: Space) -> None:
+    def also_in(space: Space, known: Sequence[Term] = ()) -> None:
         other = Search(replace(rows, points=Points(space, rows.points.table)), wishes, seed)
-        other.among_all()
+        other.among_all(known)
         search.adopt(other)
 
+    space = search.space
     # A sum such as c + v may be only a part of the law, and it hides the plain groups.
-    if not search.whole.solved and search.space.sums.keys() & search.space.names:
-        also_in(search.space.restricted(plain=True))
+    if not search.whole.solved and space.sums.keys() & space.names:
+        also_in(space.restricted(plain=True))
     # Where every law only approximates, those that the pick prefers get a search of their own.
     if not search.whole.solved and search.noise.smooth:
-        also_in(search.space.restricted(narrow=True))
+        known = [model for model in search.candidates() if is_vouched(model, space)]
+        also_in(space.restricted(narrow=True), known)
     return search
 
 
@@ -103,7 +116,12 @@ class Search:
 
     def allowed(self, fit: Fit) -> bool:
         """Whether a fit is short enough, and has the sign asked for."""
-        most = min(max(MOST_NUMBERS, self._max_terms), len(self.rows.target) // ROWS_PER_NUMBER + 1)
+        rows = len(self.rows.target)
+        exact = fit.rss <= self.whole.sample.rounding
+        supported = rows - SPARE_ROWS if exact else 0
+        most = min(max(MOST_NUMBERS, self._max_terms), max(rows // ROWS_PER_NUMBER + 1, supported))
+        if self.space.narrow:
+            most = min(most, NARROW_NUMBERS + len(self.space.basis))
         short = count_terms(fit.model) <= self._max_terms and len(fit.slopes) <= most
         return short and not (fit.values * self.wishes.sign < 0).any()
 
@@ -118,36 +136,43 @@ class Search:
             if fits:
                 self._weigh(fits[0].values)
 
-    def among_all(self) -> None:
-        """Search the whole grammar, the plain forms first."""
+    def among_all(self, known: Sequence[Term] = ()) -> None:
+        """Search the whole grammar, the plain forms first. `known` models join the first round."""
         law = self._start()
         if self.whole.solved or not (self.space.circuits or self.space.signed):
             return
         draw, progress = Draw(self.whole.sample, self.around, self._seed), inf
         words = Vocabulary(draw.points, self.wishes.terms, self.whole.sample.per_number)
-        for number, round_ in enumerate(ROUNDS):
+        for number, round_ in enumerate(NARROW_ROUNDS if self.space.narrow else ROUNDS):
             sample, settled = draw.condensed(self.whole)
-            best, asked = self.whole.best, self.wishes.terms or self.wishes.limits
-            if settled and len(best.slopes) == 1 and not (best.model.factors or asked):
-                return
-            # On a short table that no law fits, only a leap suggests that one will.
-            rough = sample.smooth and len(draw.points) >= len(self.rows.target)
-            needed = LEAP * sample.evidence if rough and not self.space.narrow else 1
-            if number >= SURE_ROUNDS - (settled or rough) and progress < needed:
+            if not self._goes_on(number, progress, sample, settled):
                 return
             pool = Pool(sample, self.allowed)
             pool.add(self.whole.shortlist(), steps=3)
             if not number:
                 self._seen += polynomials(sample.lenient, (), self._max_terms, logarithms=True)
                 pool.add(self._seen)
+                pool.add(known, steps=3)
             self._select(pool, words, law, round_.shelves)
             if not (number or pool.solved) and (bare := refit(law, sample)):
-                pool.add(neighbours(bare, sample, words))
+                pool.add(neighbours(bare, sample, words, every_factor=True))
             self._grow(pool, words, round_.grown)
             self._seen += {len(fit.slopes): fit.model for fit in reversed(pool.ranked())}.values()
             progress = self._confirm(pool.shortlist())
             if self.whole.solved:
                 return
+
+    def _goes_on(self, done: int, progress: float, sample: Sample, settled: bool) -> bool:
+        """Whether another round may pay, given the nats that the last one gained."""
+        best, asked = self.whole.best, self.wishes.terms or self.wishes.limits
+        if settled and len(best.slopes) == 1 and not (best.model.factors or asked):
+            return False
+        if self.space.narrow:
+            return done < SURE_ROUNDS or progress >= 1
+        # Where no law fits, only a leap suggests that one will. A short table shows that sooner.
+        short = sample.smooth and len(sample.target) >= len(self.rows.target)
+        needed = LEAP * sample.evidence if sample.smooth else 1
+        return done < SURE_ROUNDS - (settled or short) or progress >= needed
 
     def _start(self) -> Term:
         """Fill the pool with power laws, and return the one in all groups."""

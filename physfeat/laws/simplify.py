@@ -1,11 +1,8 @@
 """Rounding or dropping the numbers of a fit that do not pay for themselves."""
 
-from collections.abc import Iterator
-from fractions import Fraction
+from collections.abc import Hashable, Iterator
 from itertools import islice
-from math import inf
-
-import numpy as np
+from math import copysign, inf
 
 from physfeat.laws.algebra import normalised
 from physfeat.laws.model import (
@@ -13,6 +10,7 @@ from physfeat.laws.model import (
     EXTENSION,
     ONE,
     SUM,
+    UNIT_COST,
     Factor,
     Power,
     Term,
@@ -20,24 +18,31 @@ from physfeat.laws.model import (
     is_fitted,
     numbers,
     places,
+    shape,
     with_fitted,
 )
 from physfeat.laws.refine import Fit, Sample, covariance, refit
-from physfeat.laws.space import rational_cost
+from physfeat.laws.space import exact, rational_cost
 
 # Exponents are rounded to fractions with these denominators.
 DENOMINATORS = (1, 2, 3, 4, 5)
 # Coefficients are rounded only to these, and only when known to within this share.
-ROUND = tuple(map(Fraction, ("1", "2", "1/2", "3", "1/3", "4", "1/4")))
+ROUND = (1, 2, 1 / 2, 3, 1 / 3, 4, 1 / 4)
 KNOWN = 0.02
 # Simplifying stops after this many roundings have failed.
 MOST_FAILURES = 2
+# Fits of one shape whose scores are this many nats apart, or less, have found the same minimum.
+SAME_FIT = 0.1
 
 
-def simplified(fit: Fit, sample: Sample) -> Fit:
-    """Make numbers exact, the surest first, for as long as the description gets shorter."""
-    failures = 0
-    while True:
+def simplified(fit: Fit, sample: Sample, visited: dict[Hashable, float] | None = None) -> Fit:
+    """Make numbers exact, the surest first, for as long as the description gets shorter.
+
+    `visited` gathers the score of each shape on the way, so that no way is gone twice.
+    """
+    failures, visited = 0, {} if visited is None else visited
+    while fit.score < visited.get(key := shape(fit.model), inf) - SAME_FIT:
+        visited[key] = fit.score
         edits = (_roundings, _without_ones, _reflections, _other_pivots)
         for model in (model for edit in edits for model in edit(fit, sample)):
             trial = refit(normalised(model, sample.points.space), sample, steps=8)
@@ -46,8 +51,7 @@ def simplified(fit: Fit, sample: Sample) -> Fit:
                 break
             if (failures := failures + 1) > MOST_FAILURES:
                 return fit
-        else:
-            return fit
+    return fit
 
 
 def _without_ones(fit: Fit, sample: Sample) -> Iterator[Term]:
@@ -102,21 +106,21 @@ def _roundings(fit: Fit, sample: Sample) -> Iterator[Term]:
     holders = [node for number, node in numbers(fit.model) if is_fitted(number)]
     offers = []
     for i, (value, node) in enumerate(zip(position.tolist(), holders, strict=True)):
+        doubt = float(spread[i, i])
         if not isinstance(node, Term):
-            nearest = {Fraction(round(value * d), d) for d in DENOMINATORS}
+            nearest = {round(value * d) / d for d in DENOMINATORS}
         elif node is fit.model:
             continue
-        elif spread[i, i] < np.square(KNOWN * value) and not node.powers:
-            nearest = {size if value > 0 else -size for size in ROUND}
+        elif doubt < KNOWN**2 * value * value and not node.powers:
+            nearest = {copysign(size, value) for size in ROUND}
         else:
-            nearest = {Fraction(0)}
+            nearest = {0.0}
         lengths = sorted(
-            (np.square(value - number) / (2 * spread[i, i]) + _cost(number), number)
-            for number in nearest
+            [((value - n) * (value - n) / (2 * doubt + 1e-300) + _cost(n), n) for n in nearest]
         )
         if lengths[0][0] < sample.per_number:
             runner_up = min(lengths[1][0] if lengths[1:] else inf, sample.per_number)
-            offers.append((lengths[0][0] - runner_up, spread[i, i], i, lengths[0][1]))
+            offers.append((lengths[0][0] - runner_up, doubt, i, exact(lengths[0][1])))
     for *_, i, number in sorted(offers):
         moved = position + spread[i] / spread[i, i] * (float(number) - position[i])
         starts = [
@@ -126,6 +130,6 @@ def _roundings(fit: Fit, sample: Sample) -> Iterator[Term]:
         yield min(starts, key=sample.rss)
 
 
-def _cost(number: Fraction) -> float:
+def _cost(number: float) -> float:
     """About what an exact number adds to a model's cost. Zero removes a part."""
-    return rational_cost(number) - rational_cost(ONE) if number else -EXTENSION
+    return rational_cost(exact(number)) - UNIT_COST if number else -EXTENSION

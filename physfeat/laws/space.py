@@ -42,9 +42,15 @@ def exact(exponent: float) -> Fraction:
     return Fraction(exponent).limit_denominator(LARGEST_DENOMINATOR)
 
 
-def rational_cost(number: Fraction) -> float:
-    """The cost of a non-zero exponent."""
-    return 0.5 + 0.7 * log(abs(number.numerator)) + 1.2 * log(number.denominator)
+@lru_cache(maxsize=4096)
+def _tidy(exponent: float) -> float:
+    return float(exact(exponent))
+
+
+def rational_cost(number: Fraction | float) -> float:
+    """The cost of a non-zero exact number."""
+    numerator, denominator = number.as_integer_ratio()
+    return 0.5 + 0.7 * log(abs(numerator)) + 1.2 * log(denominator)
 
 
 class Space:
@@ -80,8 +86,10 @@ class Space:
         self.one: Monomial = (0.0,) * (self.size + len(self.signed))
         # Cached for each space, so that they are freed with it.
         self.times, self.ray = cache(self._times), cache(self._ray)
-        self.group_cost = cache(self._group_cost)
-        self.scale_cost = cache(self._scale_cost)
+        self.group_cost, self.scale_cost = cache(self._group_cost), cache(self._scale_cost)
+        self.base, self.typical = cache(self._base), cache(self._typical)
+        self.varies, self.is_inverted = cache(self._varies), cache(self._is_inverted)
+        self.coordinates, self._inverse = cache(self._coordinates), cache(self._pseudoinverse)
         self.scale, self.groups = self.of(found.scale), [self.of(g) for g in found.groups]
         self._vouched = {self.ray(group): group for group in self.groups}
         self._span = Span().plus(self._vouched)
@@ -118,13 +126,13 @@ class Space:
 
     def rounded(self, vector: Iterable[float]) -> Monomial:
         """The monomial that a sum of monomials stands for, rid of rounding."""
-        entries = [float(exact(entry)) for entry in vector]
-        return (*entries[: self.size], *(float(e % 2 == 1) for e in entries[self.size :]))
+        entries = tuple(map(_tidy, vector))
+        return entries[: self.size] + tuple([float(e % 2 == 1) for e in entries[self.size :]])
 
     def _times(self, first: Monomial, second: Monomial, power: float = 1) -> Monomial:
         """`first * second**power`. A power that is not whole is one of the magnitude."""
         second = self.magnitude(second) if power % 1 else second
-        return self.rounded(a + power * b for a, b in zip(first, second, strict=True))
+        return self.rounded([a + power * b for a, b in zip(first, second, strict=True)])
 
     def power(self, monomial: Monomial, power: float) -> Monomial:
         """`monomial**power`."""
@@ -142,13 +150,13 @@ class Space:
         """The direction that a monomial shares with its powers."""
         return ray(map(exact, monomial[: self.size]))
 
-    def base(self, monomial: Monomial) -> Monomial:
+    def _base(self, monomial: Monomial) -> Monomial:
         """The discovered or whole-numbered group, unsigned, of which this is a positive power."""
         direction = self.ray(monomial)
         base = self.magnitude(self._vouched.get(direction, tuple(map(float, direction))))
         return base if np.dot(base, monomial) > 0 else self.power(base, -1)
 
-    def typical(self, monomial: Monomial) -> float:
+    def _typical(self, monomial: Monomial) -> float:
         """The mean logarithm of a monomial's magnitude."""
         return float(self.centre @ monomial[: self.size])
 
@@ -163,13 +171,13 @@ class Space:
     def _admits(self, monomial: Monomial) -> bool:
         return self.is_finite(monomial) and not any(monomial[i] for i in self._barred)
 
-    def is_inverted(self, monomial: Monomial) -> bool:
+    def _is_inverted(self, monomial: Monomial) -> bool:
         """Whether it is a negative power of a discovered group, or else typically above one."""
         if base := self._vouched.get(self.group_cost(monomial)[0]):
             return bool(np.dot(base[: self.size], monomial[: self.size]) < 0)
         return self.typical(monomial) > 0
 
-    def varies(self, monomial: Monomial) -> bool:
+    def _varies(self, monomial: Monomial) -> bool:
         """False if its magnitude is the same on every row."""
         exponents = np.array(monomial[: self.size])
         spread = np.abs(exponents) @ np.sqrt(np.diag(self._covariance))
@@ -248,12 +256,13 @@ class Space:
                 basis.append(group)
         return basis
 
-    def coordinates(self, monomials: Sequence[Monomial], basis: Sequence[Monomial]) -> Array:
-        """The powers of `basis` that come nearest to each monomial, a row for each."""
-        wanted = np.reshape(monomials, (len(monomials), len(self.one)))[:, : self.size]
-        given = np.reshape(basis, (len(basis), len(self.one)))[:, : self.size]
-        powers = (wanted @ np.linalg.pinv(given)).round(13)
-        return np.reshape([float(exact(power)) for power in powers.ravel().tolist()], powers.shape)
+    def _coordinates(self, monomial: Monomial, *basis: Monomial) -> tuple[float, ...]:
+        """The powers of `basis` that come nearest to a monomial."""
+        powers = (monomial[: self.size] @ self._inverse(basis)).round(13)
+        return tuple(map(_tidy, powers.tolist()))
+
+    def _pseudoinverse(self, basis: tuple[Monomial, ...]) -> Array:
+        return np.linalg.pinv(np.reshape(basis, (len(basis), len(self.one)))[:, : self.size])
 
 
 def _written(exponents: Iterable[float]) -> float:
@@ -276,6 +285,7 @@ class Points:
         values = np.column_stack([table[name] for name in space.names])
         self._logs = np.log(np.abs(values), where=values != 0, out=np.full(values.shape, LOG_ZERO))
         self._negative = (values[:, space.signed] < 0).astype(float)
+        self.zeros = np.zeros(len(values))
         room = int(np.clip(CACHED_VALUES // max(len(values), 1), 8, 256))
         self.monomial = lru_cache(maxsize=room)(lambda monomial: self.monomials([monomial])[0])
         self.centred_log = lru_cache(maxsize=room // 4)(self._centred_log)
@@ -289,9 +299,8 @@ class Points:
 
     def monomials(self, monomials: Sequence[Monomial] | Array) -> Array:
         """The values of monomials, a row for each."""
-        exponents, signs = np.split(
-            np.reshape(monomials, (len(monomials), len(self.space.one))), [self.space.size], axis=1
-        )
+        table = np.reshape(monomials, (len(monomials), len(self.space.one)))
+        exponents, signs = table[:, : self.space.size], table[:, self.space.size :]
         values: Array = np.exp(exponents @ self._logs.T)
         return values * (1 - 2 * (signs @ self._negative.T % 2)) if signs.any() else values
 

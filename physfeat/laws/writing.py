@@ -13,7 +13,7 @@ from physfeat.groups.naming import distinctly_named
 from physfeat.groups.scaling import Scaling
 from physfeat.groups.span import Span
 from physfeat.groups.textbook import name_groups, split_power_law, textbook
-from physfeat.laws.model import ONE, SUM, Factor, Number, Term, is_fitted, monomials, numbers
+from physfeat.laws.model import ONE, SUM, Factor, Number, Power, Term, is_fitted, monomials, numbers
 from physfeat.laws.space import Monomial, Space, exact, rational_cost
 
 # Sets of groups that are compared for each scale.
@@ -43,9 +43,9 @@ def write(
         return sp.Symbol(name)
 
     def in_groups(monomial: Monomial, power: sp.Expr = sp.S.One) -> sp.Expr:
-        exponents = space.coordinates([monomial], list(groups.values()))[0]
+        exponents = space.coordinates(monomial, *groups.values())
         signs = _signs(monomial, list(groups.values()), space) or ()
-        parts = zip(groups.items(), exponents.tolist(), signs, strict=True)
+        parts = zip(groups.items(), exponents, signs, strict=True)
         return sp.Mul(
             *(
                 _power(s, power * sp.Rational(exact(e)), any(g[space.size :]), c)
@@ -55,10 +55,9 @@ def write(
 
     def written(term: Term) -> sp.Expr:
         parts = [number(term.coefficient), in_groups(term.monomial)]
-        for group, exponent in term.powers:
+        for group, exponent in _separated(term.powers, list(groups.values()), space):
             # A fitted exponent is that of the group as it is named.
-            unit = next(filter(None, space.coordinates([group], list(groups.values()))[0]))
-            unit = exact(float(unit))
+            unit = exact(next(filter(None, space.coordinates(group, *groups.values()))))
             parts.append(in_groups(space.power(group, float(1 / unit)), number(exponent * unit)))
         for function, terms, exponent in term.factors:
             parts.append(function.write(sp.Add(*map(written, terms))) ** number(exponent))
@@ -68,6 +67,19 @@ def write(
     form = sp.Add(*map(written, _spread(_uncentred(reduced, space), space)))
     used = tuple(group for group in scaling.groups if form.has(group.symbol))
     return replace(scaling, groups=used), form, constants
+
+
+def _separated(
+    powers: Sequence[Power], groups: Sequence[Monomial], space: Space
+) -> Sequence[Power]:
+    """`x**a * z**b` for `x**c * (x*z)**b`: a fitted exponent to each group, if that adds none."""
+    free = [power for power in powers if is_fitted(power.exponent)]
+    table = np.array([space.coordinates(group, *groups) for group, _ in free])
+    if len(free) < 2 or len(used := np.flatnonzero(table.any(axis=0))) != len(free):
+        return powers
+    exponents = ([float(exponent) for _, exponent in free] @ table).tolist()
+    separate = [Power(space.magnitude(groups[i]), exponents[i]) for i in used.tolist()]
+    return [*separate, *(power for power in powers if not is_fitted(power.exponent))]
 
 
 def _power(group: sp.Symbol, exponent: sp.Expr, signed: bool, sign_counts: bool) -> sp.Expr:
@@ -134,7 +146,7 @@ def _spread(model: Term, space: Space) -> list[Term]:
 def _signs(monomial: Monomial, groups: Sequence[Monomial], space: Space) -> tuple[bool, ...] | None:
     """The groups whose signs multiply to the monomial's, if any do: by choice, the odd powers."""
     signs = np.reshape(groups, (len(groups), len(space.one)))[:, space.size :]
-    odd = (space.coordinates([monomial], groups)[0] % 2 == 1).tolist()
+    odd = [power % 2 == 1 for power in space.coordinates(monomial, *groups)]
     choices = [(o, not o) if row.any() else (False,) for o, row in zip(odd, signs, strict=True)]
     wanted = monomial[space.size :]
     return next((c for c in product(*choices) if (np.dot(c, signs) % 2 == wanted).all()), None)
@@ -159,8 +171,8 @@ def _shortest_groups(
     options = []
     for others in islice(combinations(reversed(pool.values()), extra), MOST_BASES):
         if len(Span().plus(map(space.ray, groups := [*kept, *others]))) == len(span):
-            powers = space.coordinates(monomials, groups)
-            length = sum(rational_cost(exact(p)) for p in powers[powers != 0].tolist())
+            powers = (p for monomial in monomials for p in space.coordinates(monomial, *groups))
+            length = sum(rational_cost(exact(power)) for power in powers if power)
             options.append((length + sum(map(definition, groups)), groups))
     return min(options, default=(np.inf, kept))
 

@@ -283,3 +283,21 @@ def test_one_short_formula_covers_the_inner_layer(public_data):
     assert law.scaling.groups == WALL.groups and len(law.constants) <= 5
     assert law.error.held_out < 0.007
     assert law.predict(data.frame.assign(y=0.0)).pint.magnitude.abs().max() < 1e-30
+
+
+def test_six_exact_rows_support_three_constants(curve):
+    law = pf.fit_law(*curve(lambda x: 1.3 + 2.1 * x + 0.7 * x**2, np.linspace(0.5, 5, 6), noise=0))
+    assert values(law) == pytest.approx([0.7, 1.3, 2.1])
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_six_noisy_rows_get_no_constant_for_their_noise(curve, seed):
+    law = pf.fit_law(*curve(lambda x: 2.3 * x, np.linspace(0.5, 5, 6), noise=0.05, seed=seed))
+    assert values(law) == pytest.approx([2.3], rel=0.1)
+
+
+def test_pipe_friction_is_followed_through_its_regimes(public_data):
+    data = pf.read(public_data / "tables" / "rough_pipe.csv")
+    groups = (Group({"rho": 1, "U": 1, "D": 1, "mu": -1}), Group({"ks": 1, "D": -1}))
+    law = pf.fit_law(data, Scaling("dpdx", Group({"rho": 1, "U": 2, "D": -1}), groups))
+    assert law.error.fitted < 0.025 and len(law.constants) <= 6

@@ -15,6 +15,7 @@ from physfeat.laws.algebra import normalised
 from physfeat.laws.evaluate import evaluate
 from physfeat.laws.model import Factor, Power, Term
 from physfeat.laws.rows import usable_rows
+from physfeat.laws.slopes import Curve
 from physfeat.laws.writing import write
 
 DATA = CLOSURES["series resistances"].data(30)
@@ -48,7 +49,8 @@ models = terms.map(lambda t: t._replace(monomial=SPACE.times(t.monomial, SPACE.s
 
 def tame_values(tree):
     with np.errstate(all="ignore"):
-        values, slopes = model.slopes(tree, POINTS)
+        values, weighted = Curve(tree, POINTS).at(model.fitted(tree))
+        slopes = weighted(np.ones(len(POINTS)))
         assume((np.abs(values) > 1e-6).all() and (np.abs(values) < 1e8).all())
         assume((np.abs(slopes / values) < 1e3).all())
     return values, slopes
@@ -72,7 +74,25 @@ def test_normalising_and_writing_keep_the_values(tree):
 def test_slopes_match_finite_differences(tree):
     values, slopes = tame_values(tree)
     position = model.fitted(tree)
+    assert Curve(tree, POINTS).start == position.tolist()
+    assert values == pytest.approx(model.values(tree, POINTS), rel=1e-9)
     for step, slope in zip(1e-7 * np.eye(len(position)), slopes, strict=True):
         up, down = (model.with_fitted(tree, (position + s).tolist()) for s in (step, -step))
         difference = (model.values(up, POINTS) - model.values(down, POINTS)) / 2e-7
         assert difference / values == pytest.approx(slope / values, rel=1e-4, abs=1e-5)
+
+
+def test_each_group_is_written_with_one_fitted_exponent():
+    first, second = SPACE.groups
+    tree = Term(1.5, SPACE.scale, (), (Power(first, 0.3), Power(SPACE.times(first, second), 0.4)))
+    _, form, constants = write(tree, SPACE, DATA.units, rewrite=False)
+    exponents = {str(power.base): constants[str(power.exp)] for power in form.atoms(sp.Pow)}
+    assert exponents == pytest.approx({"a": 0.7, "Bi": 0.4})
+
+
+def test_a_root_of_a_zero_has_finite_slopes(curve):
+    points = usable_rows(*curve(lambda x: 1 + x, np.arange(9.0)), None)[0].points
+    root = Factor(model.SUM, (Term(4.0, points.space.groups[0]),), Fraction(1, 2))
+    with np.errstate(all="ignore"):
+        _, slopes = Curve(Term(model.ONE, points.space.one, (root,)), points).at(np.array([4.0]))
+        assert slopes(np.ones(9))[0] == pytest.approx(np.sqrt(points.table["x"]) / 4)
