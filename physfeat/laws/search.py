@@ -22,7 +22,7 @@ from physfeat.laws.sums import Shelf, polynomials, power_law, signed_scale, spar
 MOST_TERMS = 7
 MOST_NUMBERS = 10
 # The most in a short approximation, beside one for each group. Longer ones would crowd it out.
-NARROW_NUMBERS = 4
+NARROW_NUMBERS = 5
 # Each fitted number after the first needs this many rows.
 ROWS_PER_NUMBER = 4
 # A fit that is exact on this many rows more than it has numbers is no accident.
