@@ -13,7 +13,7 @@ from physfeat.discovery.discover import discover
 from physfeat.discovery.request import Written
 from physfeat.errors import PhysfeatError, UnitError
 from physfeat.groups.group import Group
-from physfeat.quantities.convert import dtype_unit, si_values
+from physfeat.quantities.convert import dtype_unit, si_table
 from physfeat.quantities.declare import Constants, Units, declare
 from physfeat.quantities.headers import split_headers
 from physfeat.quantities.marker import marked
@@ -109,7 +109,7 @@ class GroupTransformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         check_is_fitted(self)
         frame = _as_frame(X, self._headers)
         needed = {n: self._columns[n] for part in self.features_ for n in part.columns}
-        table = si_values(self._declared(frame), needed) or {"": np.ones(len(frame))}
+        table = si_table(self._declared(frame).frame, needed)
         values = np.column_stack([part.values(table) for part in self.features_])
         if not self.log:
             return values

@@ -1,6 +1,6 @@
 """Closed-form laws to recover, and the test of whether a fitted law has the right form."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -67,7 +67,8 @@ def has_true_form(law, exact):
     def reaches(free):
         def misfit(factors):
             scaled = {c.name: c.value * f for c, f in zip(free, factors, strict=True)}
-            values = law.values(table, {c.name: 0.0 for c in law.constants} | scaled)
+            constants = tuple(replace(c, value=scaled.get(c.name, 0.0)) for c in law.constants)
+            values = replace(law, constants=constants).values(table)
             return np.clip(np.nan_to_num((values - target) / size, nan=10), -10, 10)
 
         start = np.ones(len(free))

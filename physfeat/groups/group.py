@@ -117,20 +117,22 @@ class Group:
 
     def values(self, table: Table) -> NDArray[np.float64]:
         """The group on each row of a table of SI values. A root of a negative factor is NaN."""
-        result = np.ones(
-            len(table if isinstance(table, pd.DataFrame) else next(iter(table.values())))
-        )
+        count = len(table if isinstance(table, pd.DataFrame) else next(iter(table.values())))
+        columns = {name: np.asarray(table[name], dtype=float) for name in self.columns}
         with np.errstate(all="ignore"):
-            for name, exponent in self.exponents.items():
-                if name in self.sums:
-                    terms = self.sums[name].items()
-                    base = np.asarray(sum(k * np.asarray(table[c], dtype=float) for c, k in terms))
-                else:
-                    base = np.asarray(table[name], dtype=float) + 0.0  # which turns -0.0 into 0.0
-                base = np.abs(base) if name in self.absolute else base
-                # Dividing by a root or a square is far quicker than a negative power.
-                power = base if abs(exponent) == 1 else base ** abs(float(exponent))
-                (np.multiply if exponent > 0 else np.divide)(result, power, out=result)
+            return np.asarray(self.product(columns)) if columns else np.ones(count)
+
+    def product(self, columns: Mapping[str, Any]) -> Any:
+        """The group, from anything that computes as numpy's arrays do."""
+        result: Any = 1.0
+        for name, exponent in self.exponents.items():
+            terms = self.sums.get(name, {name: 1}).items()
+            # Starting from 0 also turns -0.0 into 0.0.
+            base = sum(columns[c] if k == 1 else k * columns[c] for c, k in terms)
+            base = abs(base) if name in self.absolute else base
+            # Dividing by a root or a square is far quicker than a negative power.
+            power = base if abs(exponent) == 1 else base ** abs(float(exponent))
+            result = result * power if exponent > 0 else result / power
         return result
 
     def __mul__(self, other: Any) -> Any:

@@ -13,6 +13,7 @@ from typing import Any
 
 import numpy as np
 import sympy as sp
+from numpy.lib.mixins import NDArrayOperatorsMixin
 from numpy.typing import NDArray
 
 from physfeat.errors import PhysfeatError
@@ -46,14 +47,15 @@ OPERATIONS: dict[type, Callable[..., Any]] = {
 }
 
 
+@np.errstate(all="ignore")
 def evaluate(expr: sp.Expr, values: Mapping[str, Any]) -> Array:
     """A formula by rule 1, with an array or a number for the name of each symbol."""
+    return np.asarray(computed(expr, values), dtype=float)
 
-    def walk(node: sp.Expr) -> Any:
-        return _apply(node, values, walk)
 
-    with np.errstate(all="ignore"):
-        return np.asarray(walk(expr))
+def computed(expr: sp.Expr, values: Mapping[str, Any]) -> Any:
+    """As `evaluate`, from anything that computes as numpy's arrays do."""
+    return _apply(expr, values, partial(computed, values=values))
 
 
 @np.errstate(all="ignore")
@@ -91,7 +93,8 @@ def _names(node: sp.Expr) -> frozenset[str]:
 def _apply(node: sp.Expr, values: Mapping[str, Any], part: Callable[[sp.Expr], Any]) -> Any:
     """The value of one node, from those of its parts."""
     if node.is_Symbol:
-        return np.asarray(values[node.name], dtype=float)
+        value = values[node.name]
+        return value if isinstance(value, NDArrayOperatorsMixin) else np.asarray(value, float)
     if node.is_Number or node.is_NumberSymbol:
         return np.asarray(float(node))
     if node.is_Mul:
@@ -110,10 +113,9 @@ def _apply(node: sp.Expr, values: Mapping[str, Any], part: Callable[[sp.Expr], A
 
 @np.errstate(all="ignore")
 def with_limits(
-    function: Callable[[Mapping[str, Array]], Array], table: Mapping[str, Array]
+    result: Array, function: Callable[[Mapping[str, Array]], Array], table: Mapping[str, Array]
 ) -> Array:
-    """A function of a table's rows, by rule 2. It gives a new array, with rows along its end."""
-    result = function(table)
+    """A function's result on a table, mended in place by rule 2. Rows run along its last axis."""
     if np.isnan(result.sum()):
         rows = np.flatnonzero(np.isnan(np.atleast_2d(result)).any(axis=0))
         limit = function({n: np.where(v[rows] == 0, NEAR_ZERO, v[rows]) for n, v in table.items()})

@@ -108,8 +108,7 @@ class _Refit:
     ) -> bool:
         scale, groups = reduced(self._ruler.rows.points, self._sampled.scaling)
         groups = {name: np.append(values, ends.get(name, ())) for name, values in groups.items()}
-        sign = np.unique(self._search.wishes.sign * np.sign(scale)).mean().round()
-        return is_regular(self._sampled.form, constants, groups, sign)
+        return is_regular(self._sampled.form, constants, scale, groups, self._search.wishes.sign)
 
 
 def _step(products: Array) -> Array:

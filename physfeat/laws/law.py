@@ -3,7 +3,7 @@
 import operator
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from os import PathLike
 from typing import Any
 
@@ -14,10 +14,11 @@ import sympy as sp
 from physfeat.errors import PhysfeatError
 from physfeat.groups.scaling import Scaling
 from physfeat.laws import checking, text, uncertainty
-from physfeat.laws.evaluate import Array, evaluate, with_limits
+from physfeat.laws.evaluate import Array, computed, with_limits
+from physfeat.laws.kernel import Kernel
 from physfeat.laws.noise import Mix
-from physfeat.quantities.convert import as_given, frame_of, in_si_pieces
-from physfeat.quantities.pieces import per_partition
+from physfeat.quantities.convert import as_given, frame_of, in_si_pieces, si_table
+from physfeat.quantities.pieces import in_slices, per_partition
 from physfeat.quantities.table import Column, Quantities
 
 
@@ -136,18 +137,26 @@ class Law:
         """The value of each group, by name, from an array of SI values for each of `inputs`."""
         return {str(group.name): group.values(table) for group in self.scaling.groups}
 
-    def values(
-        self, table: Mapping[str, Array], constants: Mapping[str, float] | None = None
-    ) -> Array:
+    def values(self, table: Mapping[str, Array]) -> Array:
         """The target in SI, from an array of SI values for each of `inputs`."""
-        numbers = self.numbers | dict(constants or {})
+        result, kernel = np.empty(len(next(iter(table.values())))), self._kernel
+        arrays = {name: np.asarray(table[name], dtype=float) for name in self.inputs}
 
-        def target(rows: Mapping[str, Array]) -> Array:
-            result = self.scaling.scale.values(rows)
-            result *= evaluate(self.form, self.groups(rows) | numbers)
-            return result
+        @np.errstate(all="ignore")
+        def fill(rows: slice) -> None:
+            piece = {name: values[rows] for name, values in arrays.items()} or {"": result[rows]}
+            with_limits(kernel(piece, result[rows]), kernel, piece)
 
-        return with_limits(target, {name: np.asarray(table[name], dtype=float) for name in table})
+        in_slices(len(result), fill)
+        return result
+
+    @cached_property
+    def _kernel(self) -> Kernel:
+        def target(columns: Mapping[str, Any]) -> Any:
+            groups = {str(group.name): group.product(columns) for group in self.scaling.groups}
+            return self.scaling.scale.product(columns) * computed(self.form, groups | self.numbers)
+
+        return Kernel(target, self.inputs)
 
     def predict(self, rows: pd.DataFrame | Quantities) -> "pd.Series[Any]":
         """The target for each row, as a pint-pandas column in the unit that it was given in.
@@ -160,7 +169,7 @@ class Law:
         return per_partition(frame_of(rows), self._predict)
 
     def _predict(self, frame: pd.DataFrame) -> "pd.Series[Any]":
-        values = self._by_row(frame, self.values)
+        values = self.values(si_table(frame, self._input_columns))
         return as_given(values, self.columns[self.target], frame.index, self.target)
 
     def interval(
@@ -173,17 +182,16 @@ class Law:
         uncertainty.require_share("level", level)
 
         def ends(frame: pd.DataFrame) -> pd.DataFrame:
-            both = self._by_row(frame, partial(uncertainty.interval, self, level, scatter))
+            of_piece = partial(uncertainty.interval, self, level, scatter)
+            both = np.hstack(in_si_pieces(frame, self._input_columns, of_piece))
             named, column = zip(("low", "high"), both, strict=True), self.columns[self.target]
             return pd.DataFrame({name: as_given(v, column, frame.index, name) for name, v in named})
 
         return per_partition(frame_of(rows), ends)
 
-    def _by_row(
-        self, frame: pd.DataFrame, function: Callable[[Mapping[str, Array]], Array]
-    ) -> Array:
-        pieces = in_si_pieces(frame, {name: self.columns[name] for name in self.inputs}, function)
-        return np.concatenate(pieces, axis=-1)
+    @property
+    def _input_columns(self) -> dict[str, Column]:
+        return {name: self.columns[name] for name in self.inputs}
 
     def check(self, rows: pd.DataFrame | Quantities, false_alarm: float = 0.01) -> checking.Check:
         """Which rows break the law. Of those that obey it, at most `false_alarm` seem to."""

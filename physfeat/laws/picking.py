@@ -9,7 +9,7 @@ import numpy as np
 from physfeat.laws.algebra import normalised
 from physfeat.laws.evaluate import Array
 from physfeat.laws.law import Law
-from physfeat.laws.measuring import Ruler
+from physfeat.laws.measuring import Ruler, reduced
 from physfeat.laws.model import Term, count_waves, fitted, is_fitted, is_vouched, shape
 from physfeat.laws.pool import no_law
 from physfeat.laws.refine import Fit, Sample, refit
@@ -81,9 +81,7 @@ def _best_of_each_length(search: Search, ruler: Ruler) -> Iterator[tuple[tuple[f
         scaling, form, constants = write(
             final.model, space, ruler.units, rewrite=not wishes.polynomial
         )
-        signs = np.unique(wishes.sign * np.sign(sample.points.monomial(space.of(scaling.scale))))
-        groups = {str(g.name): sample.points.monomial(space.of(g)) for g in scaling.groups}
-        regular = is_regular(form, constants, groups, signs.mean().round())
+        regular = is_regular(form, constants, *reduced(sample.points, scaling), wishes.sign)
         if regular or (final.rss <= sample.rounding and not wishes.sign):
             unseen = _held_out(final, sample, search.rows)
             law = ruler.law(scaling, form, constants, unseen)

@@ -14,9 +14,13 @@ NEAR_POLE = 0.03
 
 
 def is_regular(
-    form: sp.Expr, constants: Mapping[str, float], groups: Mapping[str, Array], sign: float
+    form: sp.Expr,
+    constants: Mapping[str, float],
+    scale: Array,
+    groups: Mapping[str, Array],
+    sign: int,
 ) -> bool:
-    """Whether a formula is finite, free of poles and never against `sign` over its range."""
+    """Whether a formula is finite and free of poles over its range, and gives the target `sign`."""
     shares = np.random.default_rng(0).random((PROBES, len(groups)))
     shares[: PROBES // 2] = np.clip(2 * shares[: PROBES // 2] - 0.5, 0, 1)  # faces and corners
     rows, probes = {**constants, **groups}, {**constants, **groups}
@@ -30,4 +34,5 @@ def is_regular(
             if np.ptp(np.sign(divisor)) == 2 or np.abs(divisor).min() < NEAR_POLE * least:
                 return False
     result = evaluate(form, probes)
-    return bool((np.isfinite(result) & (result * sign >= 0)).all())
+    wanted = np.unique(sign * np.sign(scale)).mean().round()  # none if the scale has both signs
+    return bool((np.isfinite(result) & (result * wanted >= 0)).all())

@@ -36,7 +36,7 @@ def deviations(law: "Law", table: Mapping[str, Array]) -> tuple[Array, Array, Ar
     def target(rows: Mapping[str, Array]) -> Array:
         return scaling.scale.values(rows) * with_slopes(law.form, law.groups(rows), law.numbers)
 
-    both = with_limits(target, table)
+    both = with_limits(target(table), target, table)
     prediction, slopes = both[0], both[1:]
     noise = scatter.mix.deviations(prediction, scaling.scale.values(table))
     covariance = np.reshape(scatter.covariance, (len(slopes), len(slopes)))

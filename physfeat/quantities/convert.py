@@ -56,13 +56,18 @@ def si_values(
     return values
 
 
+def si_table(frame: pd.DataFrame, columns: Mapping[str, Column]) -> dict[str, NDArray[np.float64]]:
+    """`si_values`, or where a constant needs none, one array that tells the number of rows."""
+    return si_values(frame, columns) or {"": np.ones(len(frame))}
+
+
 def in_si_pieces(
     frame: pd.DataFrame,
     columns: Mapping[str, Column],
     function: Callable[[Mapping[str, NDArray[np.float64]]], T],
 ) -> list[T]:
     """A function of the `si_values` of each piece of the rows."""
-    table = si_values(frame, columns) or {"": np.ones(len(frame))}  # a constant has no inputs
+    table = si_table(frame, columns)
     return in_slices(len(frame), lambda rows: function({n: v[rows] for n, v in table.items()}))
 
 

@@ -23,6 +23,8 @@ T = TypeVar("T")
 PIECE_ROWS = 65_536
 # More threads than this only wait for the interpreter.
 MOST_THREADS = 4
+# Fewer pieces than this do not pay for starting threads.
+FEWEST_SHARED = 4
 # Summaries of pieces or partitions are merged so many at a time.
 MERGED_AT_ONCE = 16
 
@@ -56,7 +58,7 @@ def in_slices(count: int, function: Callable[[slice], T]) -> list[T]:
     """The function of each piece of so many rows, in order. No rows make one empty piece."""
     slices = [slice(start, start + PIECE_ROWS) for start in range(0, count or 1, PIECE_ROWS)]
     # Any other thread belongs to a pool, such as a Dask worker's, that fills the cores already.
-    if len(slices) == 1 or threading.current_thread() is not threading.main_thread():
+    if len(slices) < FEWEST_SHARED or threading.current_thread() is not threading.main_thread():
         return list(map(function, slices))
     pool = ThreadPoolExecutor(min(os.cpu_count() or 1, MOST_THREADS))
     try:

@@ -1,7 +1,8 @@
 """Plots of a result alone: its exponents, its rivals, and the training that led to it."""
 
 from collections.abc import Sequence
-from typing import Final
+from itertools import chain, repeat
+from typing import Any, Final
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -21,6 +22,8 @@ from physfeat.report.notation import unit_math
 ROW, LETTER = 0.22, 0.07
 # An input is left out of the training history if its exponent never gets this large.
 NEGLIGIBLE = 0.05
+# Inputs for which no colour is left are drawn in this one, and counted in the legend.
+FAINT = "0.85"
 STYLES: Final = ("-", "--", ":", "-.")
 # The statuses of exponents that the data were asked for.
 FREE = ("fitted", "not identifiable")
@@ -100,13 +103,21 @@ def history(found: Discovery, *, axes: Panels = None) -> Figure:
     for right in rest:
         paths = np.array([past.scale, *past.groups])
         moving = np.abs(paths).max(axis=1) > NEGLIGIBLE
-        keys = []
-        for turn, column in enumerate(np.flatnonzero(moving.any(axis=0))):
-            colour = (*COLOURS, INK, GREY)[turn % (len(COLOURS) + 2)]
+        used = {name for part in (found.scale, *found.groups) for name in part.powers}
+        columns = sorted(
+            np.flatnonzero(moving.any(axis=0)),
+            key=lambda i: (past.inputs[i] not in used, -np.abs(paths[:, -1, i]).max()),
+        )
+        colours, keys = (*COLOURS, INK), []
+        for column, colour in zip(columns, chain(colours, repeat(FAINT)), strict=False):
+            look: dict[str, Any] = {"color": colour, "zorder": 1 if colour == FAINT else 2}
             for part in np.flatnonzero(moving[:, column]):
                 style = STYLES[(part - 1) % len(paths) % len(STYLES)]
-                right.plot(paths[part, :, column], style, marker=marker, color=colour, linewidth=1)
+                right.plot(paths[part, :, column], style, marker=marker, linewidth=1, **look)
+        for column, colour in zip(columns, colours, strict=False):
             keys.append((Line2D([], [], color=colour), f"${label(past.inputs[column])}$"))
+        if len(columns) > len(colours):
+            keys.append((Line2D([], [], color=FAINT), f"{len(columns) - len(colours)} more"))
         parts = [*(f"group {j + 1}" for j in range(len(past.groups))), "scale"]
         for j, name in enumerate(parts):
             keys.append((Line2D([], [], color=GREY, linestyle=STYLES[j % len(STYLES)]), name))

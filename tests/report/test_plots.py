@@ -7,6 +7,7 @@ import matplotlib as mpl
 import numpy as np
 import pandas as pd
 import pytest
+from generated import PIPE
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from matplotlib.figure import Figure
@@ -282,3 +283,10 @@ def test_bad_arguments_are_refused(drag, make_drag):
     for message, call in calls.items():
         with pytest.raises(pf.PhysfeatError, match=message):
             call()
+
+
+def test_the_history_of_many_inputs_names_those_of_the_answer():
+    figure = plots.history(pf.discover(PIPE.table(500, 0.05, decoys=30), "out"))
+    figure.savefig(io.BytesIO())  # which warns if the legend leaves the axes no room
+    named = [text.get_text() for text in figure.axes[1].get_legend().get_texts()]
+    assert {"$U$", "$D$", "$k$"} < set(named) and any(name.endswith(" more") for name in named)
