@@ -40,7 +40,8 @@ class Kernel:
     def __init__(self, function: Callable[[Mapping[str, Any]], Any], names: Iterable[str]) -> None:
         values: dict[Any, int] = {}
         self._names = list(names)
-        result = function({name: _Recorded(values, name) for name in self._names})
+        with np.errstate(all="ignore"):  # what depends on no array is computed here
+            result = function({name: _Recorded(values, name) for name in self._names})
         calls = [origin for origin, _ in values][len(self._names) :]
         if not isinstance(result, _Recorded):
             calls = [_Call(np.positive, (float(result),))]

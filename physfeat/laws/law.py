@@ -138,13 +138,15 @@ class Law:
         return {str(group.name): group.values(table) for group in self.scaling.groups}
 
     def values(self, table: Mapping[str, Array]) -> Array:
-        """The target in SI, from an array of SI values for each of `inputs`."""
-        result, kernel = np.empty(len(next(iter(table.values())))), self._kernel
-        arrays = {name: np.asarray(table[name], dtype=float) for name in self.inputs}
+        """The target in SI, from an array of SI values, or one value, for each of `inputs`."""
+        names = self.inputs or list(table)[:1]  # any column tells a constant the number of rows
+        given = np.broadcast_arrays(*(np.array(table[n], float, copy=None, ndmin=1) for n in names))
+        arrays = dict(zip(names, given, strict=True))
+        result, kernel = np.empty(len(given[0])), self._kernel
 
         @np.errstate(all="ignore")
         def fill(rows: slice) -> None:
-            piece = {name: values[rows] for name, values in arrays.items()} or {"": result[rows]}
+            piece = {name: values[rows] for name, values in arrays.items()}
             with_limits(kernel(piece, result[rows]), kernel, piece)
 
         in_slices(len(result), fill)
