@@ -19,7 +19,7 @@ from physfeat.laws.space import Points, Space
 from physfeat.laws.sums import Shelf, polynomials, power_law, signed_scale, sparse_sums
 
 # Unless the user asks for more: the longest sum, and the most fitted numbers.
-MOST_TERMS = 7
+DEFAULT_TERMS = 7
 MOST_NUMBERS = 10
 # The most in a short approximation, beside one for each group. Longer ones would crowd it out.
 NARROW_NUMBERS = 5
@@ -97,7 +97,7 @@ class Search:
     def __init__(self, rows: Rows, wishes: Wishes, seed: int) -> None:
         self.rows, self.wishes, self.space = rows, wishes, rows.points.space
         self.around = Neighbourhood(rows)
-        self._max_terms = wishes.max_terms or MOST_TERMS
+        self._max_terms = wishes.max_terms or DEFAULT_TERMS
         self._seed = seed
         self._grown: set[Hashable] = set()
         self._seen: list[Term] = []

@@ -24,11 +24,11 @@ class CPrinter(Printer):
         return f"({a} {'<' if least else '>'} {b} || {self.call('isnan', a)} ? {a} : {b})"
 
 
-def statements(program: Program, printer: CPrinter, indent: int = 4) -> str:
+def statements(program: Program, printer: CPrinter) -> str:
     """Declarations of the constants, then of each step. The last declares `program.result`."""
     values = {name: printer.number(value) for name, value in program.constants.items()}
     values |= {step.name: printer(step.expr) for step in program.steps}
-    return "\n".join(wrapped(f"const double {n} = {v};", indent) for n, v in values.items())
+    return "\n".join(wrapped(f"const double {n} = {v};", 4) for n, v in values.items())
 
 
 def export(law: Law, *, name: str | None = None, tests: bool = False) -> dict[str, str]:
