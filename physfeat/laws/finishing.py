@@ -15,7 +15,7 @@ from physfeat.laws.rows import Whole
 from physfeat.laws.search import Search
 from physfeat.laws.sweep import Scales, Sums, Sweep, Trial
 
-# Two sweeps suffice where the sample's constants are off by noise alone; misfit can take more.
+# Two sweeps suffice where the sample's constants are off by noise alone; misfit takes more.
 MOST_SWEEPS = 6
 # Constants have converged when the next step is under this many standard errors.
 CONVERGED = 0.2
@@ -53,12 +53,13 @@ class _Refit:
         self._sampled, self._search, self._ruler, self._whole = sampled, search, ruler, whole
         self._rss, self._step = np.inf, np.zeros(len(sampled.constants))
         self._without: Array | None = None
+        self._has_moved = False
         self._was_regular = self._is_regular(sampled.numbers, {})
 
     def trial(self, last: bool) -> Trial:
-        """The constants to try next. The last try stays put, so that it is sure to be measured."""
+        """The constants to try next. If all steps failed, the last stays put to hold cases out."""
         numbers = (self.law or self._sampled).numbers
-        self._step *= not last
+        self._step *= self._has_moved or not last
         moved = (np.array(list(numbers.values())) + self._step).tolist()
         return Trial(self._sampled, dict(zip(numbers, moved, strict=True)), self._without)
 
@@ -82,6 +83,7 @@ class _Refit:
         if self._sampled.error.held_out is not None and len(sums.folds):
             here = np.array(list(trial.constants.values()))
             self._without = np.array([here + _step(products - fold) for fold in sums.folds])
+        self._has_moved = not first
         self.done = not first and self._step @ products[0, 1:] * evidence < CONVERGED**2 * rss
 
     def _evidence(self, sums: Sums) -> float:

@@ -21,6 +21,8 @@ T = TypeVar("T")
 
 # The columns of so many rows stay in the processor's cache, yet Python's overhead is slight.
 PIECE_ROWS = 65_536
+# Dask sets its workers to return each array of 128 kB or more to the system, which is slow.
+WORKER_ROWS = 16_000
 # More threads than this only wait for the interpreter.
 MOST_THREADS = 4
 # Fewer pieces than this do not pay for starting threads.
@@ -56,9 +58,11 @@ def no_rows(frame: Any) -> pd.DataFrame:
 
 def in_slices(count: int, function: Callable[[slice], T]) -> list[T]:
     """The function of each piece of so many rows, in order. No rows make one empty piece."""
-    slices = [slice(start, start + PIECE_ROWS) for start in range(0, count or 1, PIECE_ROWS)]
     # Any other thread belongs to a pool, such as a Dask worker's, that fills the cores already.
-    if len(slices) < FEWEST_SHARED or threading.current_thread() is not threading.main_thread():
+    in_pool = threading.current_thread() is not threading.main_thread()
+    size = WORKER_ROWS if in_pool else PIECE_ROWS
+    slices = [slice(start, start + size) for start in range(0, count or 1, size)]
+    if in_pool or len(slices) < FEWEST_SHARED:
         return list(map(function, slices))
     pool = ThreadPoolExecutor(min(os.cpu_count() or 1, MOST_THREADS))
     try:

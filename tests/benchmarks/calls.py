@@ -1,9 +1,9 @@
 """Warm calls from Python, on generated tables with 5% noise.
 
-Memory is what `discover` and `fit_law` add to the process at their peak.
+Memory is the peak allocation of `discover` and `fit_law`, without torch's tensors of the sample.
 """
 
-from gauges import duration, growth, resident, timed, took
+from gauges import allocated, duration, timed, took
 from generated import PIPE, WALL
 
 import physfeat as pf
@@ -22,14 +22,17 @@ SIZES = [  # law, rows, inputs
 ]
 
 
+def analyse(data):
+    return pf.fit_law(data, pf.discover(data, "out"))
+
+
 def rows(options):
     pf.discover(WALL.table(50), "out")
     for known, count, inputs in SIZES[: 1 if options.quick else None]:
         frame = known.frame(count, 0.05, seed=options.seed, decoys=inputs - len(known.inputs))
         data, declaring = timed(known.declare, frame)
-        with resident() as memory:
-            found, discovering = timed(pf.discover, data, "out")
-            law, fitting = timed(pf.fit_law, data, found)
+        found, discovering = timed(pf.discover, data, "out")
+        law, fitting = timed(pf.fit_law, data, found)
         by_mine, mining = timed(pf.discover, data, "out", critic="mine")
         yield {
             "Rows × inputs": f"{count:,} × {inputs}",
@@ -43,5 +46,5 @@ def rows(options):
             "`export`": took(pf.export, law, "fortran"),
             "Report": took(render, data, found, law),
             "Table": f"{frame.memory_usage().sum() / 1e6:,.0f} MB",
-            "Memory": growth(memory),
+            "Memory": allocated(analyse, data),
         }

@@ -5,11 +5,14 @@ Memory is the peak of the larger worker. The folder is written to the temporary 
 
 import os
 import tempfile
+import threading
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
+import psutil
 from distributed import Client, LocalCluster
-from gauges import duration, resident
+from gauges import duration
 from generated import WALL
 
 import physfeat as pf
@@ -21,6 +24,24 @@ def write(folder, number, count, seed):
     frame.to_parquet(
         Path(folder) / f"part.{number}.parquet", use_dictionary=False, compression=None
     )
+
+
+@contextmanager
+def resident(*pids):
+    """Yields a growing list of the most bytes that any of these processes holds."""
+    processes, samples, done = list(map(psutil.Process, pids)), [], threading.Event()
+
+    def watch():
+        while not done.wait(0.05):
+            samples.append(max(process.memory_info().rss for process in processes))
+
+    watcher = threading.Thread(target=watch)
+    watcher.start()
+    try:
+        yield samples
+    finally:
+        done.set()
+        watcher.join()
 
 
 def once(call, *arguments):

@@ -1,11 +1,8 @@
 """Measuring time and memory."""
 
-import threading
 import time
-from contextlib import contextmanager
+import tracemalloc
 from statistics import median
-
-import psutil
 
 # A call is repeated so often, or until it has taken so many seconds in all.
 REPEATS, PATIENCE = 5, 3
@@ -34,24 +31,10 @@ def took(call, *arguments, **options):
     return duration(timed(call, *arguments, **options)[1])
 
 
-@contextmanager
-def resident(*pids):
-    """Yields a list of the most bytes that any of these processes holds, sampled every 10 ms."""
-    processes, done = [psutil.Process(pid) for pid in pids or [None]], threading.Event()
-    samples = [max(process.memory_info().rss for process in processes)]
-
-    def watch():
-        while not done.wait(0.01):
-            samples.append(max(process.memory_info().rss for process in processes))
-
-    watcher = threading.Thread(target=watch)
-    watcher.start()
-    try:
-        yield samples
-    finally:
-        done.set()
-        watcher.join()
-
-
-def growth(samples):
-    return f"{(max(samples) - samples[0]) / 1e6:,.0f} MB"
+def allocated(call, *arguments):
+    """The most that a call holds at once in Python objects and numpy arrays."""
+    tracemalloc.start()
+    call(*arguments)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return f"{peak / 1e6:,.0f} MB"

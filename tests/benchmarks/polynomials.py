@@ -5,12 +5,11 @@ STLSQ is given a threshold between the noise and the least coefficient. Memory i
 allocation.
 """
 
-import tracemalloc
 from math import comb
 
 import numpy as np
 from fastcan import FastCan
-from gauges import duration, timed
+from gauges import allocated, duration, timed
 from pysindy import STLSQ
 from sklearn.linear_model import orthogonal_mp
 from sklearn.preprocessing import PolynomialFeatures
@@ -66,17 +65,14 @@ def rows(options):
     for columns, degree, terms, count in [(3, 3, 3, 300)] if options.quick else CASES:
         size, model = comb(columns + degree, degree), SparsePolynomial(degree)
         x, y, powers = problem(columns, degree, terms, count, options.seed)
-        tracemalloc.start()
-        model.fit(x, y)
-        peak = tracemalloc.get_traced_memory()[1]
-        tracemalloc.stop()
+        peak = allocated(model.fit, x, y)
         seconds = timed(model.fit, x, y)[1]
         yield {
             "Monomials": f"{size:,}",
             "Rows": f"{count:,}",
             "True terms": terms,
             "physfeat": verdict(powers, (model.powers_, seconds)),
-            "Memory": f"{peak / 1e6:.0f} MB",
+            "Memory": peak,
         } | {
             name: verdict(powers, timed(selected, select, x, y, degree, terms))
             if size * count <= most

@@ -1,7 +1,7 @@
 """A tensor closure with three terms, planted in random three-dimensional gradients."""
 
 import numpy as np
-from gauges import duration, growth, resident, timed
+from gauges import allocated, duration, timed
 
 from physfeat import rans
 
@@ -23,6 +23,10 @@ def fields(count, rng):
     }
 
 
+def fitted(given):
+    return rans.fit_anisotropy([rans.Flow("planted", **given)])
+
+
 def rows(options):
     for count in (1000, 100_000, 1_000_000)[: 1 if options.quick else None]:
         given = fields(count, np.random.default_rng(options.seed))
@@ -30,11 +34,10 @@ def rows(options):
         given["stress"] = (
             2 * given["k"][:, None, None] * (plain.anisotropy(PLANTED) + np.eye(3) / 3)
         )
-        with resident() as memory:
-            fit, seconds = timed(lambda given=given: rans.fit_anisotropy([rans.Flow("a", **given)]))
+        fit, seconds = timed(fitted, given)
         yield {
             "Cells": f"{count:,}",
             "Features and fit": duration(seconds),
-            "Memory": growth(memory),
+            "Memory": allocated(fitted, given),
             "Exact terms": "yes" if list(fit.closure.terms) == list(PLANTED.terms) else "no",
         }
