@@ -1,4 +1,4 @@
-"""Laws with known scalings, and tables drawn from them."""
+"""Laws with known scalings, and tables drawn from them, and random flows."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -63,6 +63,22 @@ def same_answer(found, scale, groups):
     count = len(groups)
     together = [rows[0] - rows[1 + count], *rows[1 : 1 + count], *rows[2 + count :]]
     return len(found.groups) == count == sp.Matrix.vstack(*together).rank()
+
+
+def flow_fields(seed=0, count=400):
+    """The fields of a random three-dimensional flow, as keyword arguments of `Flow`."""
+    rng = np.random.default_rng(seed)
+    gradient = rng.normal(size=(count, 3, 3))
+    gradient -= np.trace(gradient, axis1=1, axis2=2)[:, None, None] * np.eye(3) / 3
+    return {
+        "gradient": gradient,
+        "convention": "dUi/dxj",
+        "k": rng.uniform(0.5, 2, count),
+        "omega": rng.uniform(4, 20, count),
+        "nu": 1e-2,
+        "wall_distance": rng.uniform(0.1, 2, count),
+        "volume": rng.uniform(0.5, 2, count),
+    }
 
 
 def _correlated(rng, rows, inputs):

@@ -133,10 +133,6 @@ class Law:
         """The value of each constant, by name."""
         return {constant.name: constant.value for constant in self.constants}
 
-    def groups(self, table: Mapping[str, Array]) -> dict[str, Array]:
-        """The value of each group, by name, from an array of SI values for each of `inputs`."""
-        return {str(group.name): group.values(table) for group in self.scaling.groups}
-
     def values(self, table: Mapping[str, Array]) -> Array:
         """The target in SI, from an array of SI values, or one value, for each of `inputs`."""
         names = self.inputs or list(table)[:1]  # any column tells a constant the number of rows

@@ -46,11 +46,6 @@ class Rows:
     cases: NDArray[np.intp] | None
     typical_weight: float = 1.0  # by which the user's were divided
 
-    def take(self, rows: NDArray[np.intp]) -> "Rows":
-        """Some of the rows."""
-        cases = None if self.cases is None else self.cases[rows]
-        return Rows(self.points.take(rows), self.target[rows], self.weights[rows], cases)
-
     def joined(self, other: "Rows") -> "Rows":
         """These rows, then the other's, without their cases."""
         table = {n: np.append(v, other.points.table[n]) for n, v in self.points.table.items()}

@@ -34,7 +34,8 @@ def deviations(law: "Law", table: Mapping[str, Array]) -> tuple[Array, Array, Ar
     scaling, scatter = law.scaling, law.scatter
 
     def target(rows: Mapping[str, Array]) -> Array:
-        return scaling.scale.values(rows) * with_slopes(law.form, law.groups(rows), law.numbers)
+        groups = {str(group.name): group.values(rows) for group in scaling.groups}
+        return scaling.scale.values(rows) * with_slopes(law.form, groups, law.numbers)
 
     both = with_limits(target(table), target, table)
     prediction, slopes = both[0], both[1:]

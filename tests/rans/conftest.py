@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import sympy as sp
+from generated import flow_fields
 
 import physfeat as pf
 from physfeat import rans
@@ -9,23 +10,7 @@ from physfeat import rans
 
 @pytest.fixture(scope="session")
 def random_fields():
-    """Makes the fields of a three-dimensional flow, as keyword arguments of `Flow`."""
-
-    def make(seed=0, count=400):
-        rng = np.random.default_rng(seed)
-        gradient = rng.normal(size=(count, 3, 3))
-        gradient -= np.trace(gradient, axis1=1, axis2=2)[:, None, None] * np.eye(3) / 3
-        return {
-            "gradient": gradient,
-            "convention": "dUi/dxj",
-            "k": rng.uniform(0.5, 2, count),
-            "omega": rng.uniform(4, 20, count),
-            "nu": 1e-2,
-            "wall_distance": rng.uniform(0.1, 2, count),
-            "volume": rng.uniform(0.5, 2, count),
-        }
-
-    return make
+    return flow_fields
 
 
 @pytest.fixture(scope="session")
